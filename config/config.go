@@ -1,0 +1,116 @@
+// Package config reads and checks server.yaml.
+package config
+
+import "time"
+
+// Config is a checked server.yaml with its defaults filled in.
+type Config struct {
+	// Path is the absolute path of the file, or empty when there is none.
+	Path string
+
+	// Listen is the host and port to serve on. The default is 127.0.0.1:8080.
+	Listen string
+
+	// DataDir is the absolute path of the folder for the SQLite file and the
+	// hub's own tokens. The default is a folder for this config under the user's
+	// state directory.
+	DataDir string
+
+	// Database is a PostgreSQL URL. Empty means SQLite in DataDir.
+	Database Secret
+
+	// PollInterval is the time between two looks at each forge for changes. The
+	// default is 30s. It bounds how long a person's change goes unseen when no
+	// webhook tells of it.
+	PollInterval time.Duration
+
+	// FullSyncInterval is the time between two passes over every open issue,
+	// which is how deletions and renamed labels are found. The default is 1h. A
+	// pass costs a request for every 50 to 100 open issues.
+	FullSyncInterval time.Duration
+
+	Lease  Lease
+	Labels Labels
+
+	// Phases says which types of agent each phase admits.
+	Phases PhaseTable
+
+	Projects []ProjectConfig
+}
+
+// Lease holds the limits of a lease.
+type Lease struct {
+	// TTL is how long a lease lasts after its last renewal. The default is 30m.
+	// Too short, and a busy agent loses its issue; too long, and a dead one
+	// keeps it.
+	TTL time.Duration
+
+	// MaxLife ends a lease however often it is renewed. The default is 8h.
+	MaxLife time.Duration
+
+	// MaxAttempts is how many leases of an issue may end unfinished before it
+	// waits for a person. The default is 3.
+	MaxAttempts int
+}
+
+// Labels names the status labels that the hub reads and writes.
+type Labels struct {
+	Queued     string // default status:queued
+	Claimed    string // default status:claimed
+	NeedsQC    string // default status:needs-qc
+	NeedsHuman string // default status:needs-human
+}
+
+// Forge is the kind of place where a project's issues live.
+type Forge string
+
+// The kinds of forge.
+const (
+	GitHub Forge = "github"
+	Gitea  Forge = "gitea"
+	Local  Forge = "local"
+)
+
+// ProjectConfig is one entry of the projects list.
+type ProjectConfig struct {
+	// Name is what tools and URLs call the project. The default is Repo.
+	Name string
+
+	// Owner and Repo name the repository. A local project defaults to
+	// local/Name.
+	Owner string
+	Repo  string
+
+	Forge Forge // default GitHub
+	Phase Phase // default Development
+	Tags  []string
+
+	// GitHubURL is the address of an Enterprise server, without /api/v3 or a
+	// trailing slash. Empty means github.com.
+	GitHubURL string
+	// GitHubToken defaults to GITHUB_TOKEN, then GH_TOKEN, unless GitHubApp is set.
+	GitHubToken Secret
+	GitHubApp   GitHubApp
+
+	// GiteaURL is the address of the server, without /api/v1 or a trailing slash.
+	GiteaURL string
+	// GiteaToken defaults to GITEA_TOKEN.
+	GiteaToken Secret
+
+	// Path is the absolute path of a local project's git repository, if it has one.
+	Path string
+
+	// WebhookSecret signs the forge's webhooks. Without one they are refused.
+	WebhookSecret Secret
+
+	// WorkersMayQueue lets workers put status and priority labels on the issues
+	// they create, and so feed the queue that they drain.
+	WorkersMayQueue bool
+}
+
+// GitHubApp identifies an installation of a GitHub App. The zero value means none.
+type GitHubApp struct {
+	AppID          int64
+	InstallationID int64
+	PrivateKeyFile string // absolute path of the PEM file
+}

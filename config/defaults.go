@@ -1,0 +1,21 @@
+package config
+
+import "time"
+
+// Defaults returns the settings of a file that sets nothing. It has no projects
+// and no DataDir.
+func Defaults() *Config {
+	return &Config{
+		Listen:           "127.0.0.1:8080",
+		PollInterval:     30 * time.Second,
+		FullSyncInterval: time.Hour,
+		Lease:            Lease{TTL: 30 * time.Minute, MaxLife: 8 * time.Hour, MaxAttempts: 3},
+		Labels: Labels{
+			Queued:     "status:queued",
+			Claimed:    "status:claimed",
+			NeedsQC:    "status:needs-qc",
+			NeedsHuman: "status:needs-human",
+		},
+		Phases: defaultPhases(),
+	}
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Installs the test tools, starts the test servers, runs every check and stops the servers.
+# With arguments, it runs that command in place of the checks:
+#
+#   scripts/test.sh go test ./coordinator -run Expiry
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+skipped=()
+
+# missing CAUSE SUITES notes suites that cannot run here, which CI does not allow.
+missing() {
+  if [ "${CI:-}" = true ]; then
+    echo "error: $1, so $2 cannot run" >&2
+    exit 1
+  fi
+  skipped+=("$2: $1")
+}
+
+source scripts/tools.sh
+source scripts/servers.sh
+install_tools
+start_servers
+
+if [ $# -gt 0 ]; then
+  "$@"
+else
+  go vet ./...
+  for system in darwin windows; do GOOS=$system go build ./...; done
+  [ ! -x "$bin/golangci-lint" ] || "$bin/golangci-lint" run
+  go test -race -count=1 -timeout=20m ./...
+fi
+
+for suites in ${skipped[@]+"${skipped[@]}"}; do echo "SKIPPED $suites"; done

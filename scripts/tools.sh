@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Installs the programs that the tests need, outside the checkout. Sourced by test.sh.
+
+conda_packages=(gitea=1.25.5 postgresql=17.10 golangci-lint=2.12.2 nodejs=22.22.3)
+
+# Gitea and PostgreSQL refuse root, so root runs them as nobody, who cannot
+# enter root's home folder.
+if [ "$(id -u)" = 0 ]; then
+  tools=${LEASEHUB_TOOLS:-/var/cache/leasehub-tools}
+else
+  tools=${LEASEHUB_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/leasehub-tools}
+fi
+bin=$tools/conda/bin
+
+# once STAMP WANTED COMMAND... runs COMMAND unless it last succeeded for WANTED.
+once() {
+  local stamp=$tools/$1.stamp wanted=$2
+  shift 2
+  [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
+  "$@" && printf '%s' "$wanted" >"$stamp"
+}
+
+install_programs() {
+  command -v micromamba >/dev/null || return
+  echo "Installing ${conda_packages[*]} in $tools"
+  rm -rf "$tools/conda"
+  micromamba create --yes --quiet --prefix "$tools/conda" --override-channels --channel conda-forge "${conda_packages[@]}"
+}
+
+install_node_clients() {
+  echo "Installing the Node clients in $tools"
+  mkdir -p "$tools/node" &&
+    cp scripts/node/package.json scripts/node/package-lock.json "$tools/node" &&
+    (cd "$tools/node" && PATH=$bin:$PATH npm ci --silent --ignore-scripts)
+}
+
+install_tools() {
+  mkdir -p "$tools"
+  once conda "${conda_packages[*]}" install_programs ||
+    missing "micromamba could not install ${conda_packages[*]}" "the linter and the Gitea, PostgreSQL and Node suites"
+  if [ -x "$bin/node" ] && once node "$(cksum <scripts/node/package-lock.json)" install_node_clients; then
+    export LEASEHUB_TEST_NODE=$bin/node LEASEHUB_TEST_NODE_MODULES=$tools/node/node_modules
+  else
+    missing "npm could not install the Node clients" "the MCP client suites and the check of the GitHub stand-in"
+  fi
+}
