@@ -1,0 +1,66 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/forge/internal/rest"
+)
+
+// App identifies an installation of a GitHub App. The zero value means none.
+type App struct {
+	ID             int64
+	InstallationID int64
+	PrivateKey     []byte // PEM
+}
+
+func (a App) isSet() bool { return a.ID != 0 || a.InstallationID != 0 || len(a.PrivateKey) > 0 }
+
+// A tokenSource gives the token for the next request. It is asked before that
+// request starts, so its failure never leaves a write's outcome unknown.
+type tokenSource func(context.Context) (string, error)
+
+func fixedToken(token string) tokenSource {
+	token = strings.TrimSpace(token)
+	return func(context.Context) (string, error) { return token, nil }
+}
+
+// installationToken gets tokens for an App, and renews each before it expires.
+func installationToken(app App, api *url.URL, transport http.RoundTripper, budget *Budget) (tokenSource, error) {
+	if app.ID <= 0 || app.InstallationID <= 0 {
+		return nil, fmt.Errorf("%w: a GitHub App needs both its own id and the installation's", forge.ErrForbidden)
+	}
+	installation, err := ghinstallation.New(transport, app.ID, app.InstallationID, app.PrivateKey)
+	if err != nil {
+		return nil, fmt.Errorf("%w: GitHub App %d: %w; use the PEM file from the App's settings", forge.ErrForbidden, app.ID, err)
+	}
+	installation.BaseURL = api.String()
+
+	return func(ctx context.Context) (string, error) {
+		ctx, cancel := context.WithTimeout(ctx, rest.Timeout)
+		defer cancel()
+		token, err := installation.Token(ctx)
+		if err == nil {
+			return token, nil
+		}
+		if failure, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && failure.Response != nil {
+			resp := failure.Response
+			defer resp.Body.Close()
+			if until, limited := limitedUntil(resp, ""); limited {
+				return "", budget.block(until)
+			}
+			if resp.StatusCode < http.StatusInternalServerError {
+				return "", fmt.Errorf("%w: GitHub gives App %d no token for installation %d (status %d); check both ids, the private key and this machine's clock, and that the App is still installed",
+					forge.ErrForbidden, app.ID, app.InstallationID, resp.StatusCode)
+			}
+		}
+		return "", fmt.Errorf("%w: %w", forge.ErrUnavailable, err)
+	}, nil
+}

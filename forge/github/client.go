@@ -1,0 +1,110 @@
+// Package github implements the forge contracts for a repository on github.com
+// or on GitHub Enterprise Server.
+//
+// The credential, a token or an App, needs read and write access to issues.
+// Reads are conditional, so what has not changed costs no quota, and all the
+// clients with one credential should share a [Budget].
+package github
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/forge/internal/rest"
+)
+
+const (
+	publicAPIHost = "api.github.com"
+	cacheBytes    = 4 << 20
+)
+
+// Options says which repository a Client serves, and with what credential.
+type Options struct {
+	// URL is the address of an Enterprise server, without /api/v3. Empty means
+	// github.com.
+	URL   string
+	Token string
+	Owner string
+	Repo  string
+
+	// App, if set, is used instead of Token.
+	App App
+
+	// Budget is the credential's account of rate limits. Nil gives the client
+	// one of its own, which is paced only on github.com.
+	Budget *Budget
+}
+
+// Client serves one repository. It is safe for concurrent use.
+type Client struct {
+	api         *url.URL // ends in a slash
+	owner, repo string
+	token       tokenSource
+	budget      *Budget
+	http        *http.Client
+}
+
+var _ forge.IssueTracker = (*Client)(nil)
+
+// New checks the options and returns a client. It makes no request.
+func New(opts Options) (*Client, error) {
+	api, err := apiURL(opts.URL)
+	if err != nil {
+		return nil, err
+	}
+	if err := rest.CheckRepo(opts.Owner, opts.Repo); err != nil {
+		return nil, err
+	}
+	budget := opts.Budget
+	if budget == nil {
+		budget = NewBudget(api.Host == publicAPIHost)
+	}
+	transport := rest.NewTransport()
+	token := fixedToken(opts.Token)
+	if opts.App.isSet() {
+		if token, err = installationToken(opts.App, api, transport, budget); err != nil {
+			return nil, err
+		}
+	}
+	return &Client{
+		api:    api,
+		owner:  opts.Owner,
+		repo:   opts.Repo,
+		token:  token,
+		budget: budget,
+		http:   rest.NewClient(newETagCache(transport, cacheBytes)),
+	}, nil
+}
+
+func apiURL(address string) (*url.URL, error) {
+	public := &url.URL{Scheme: "https", Host: publicAPIHost, Path: "/"}
+	if address == "" {
+		return public, nil
+	}
+	server, err := rest.ParseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	if host := strings.ToLower(server.Host); host == "github.com" || host == publicAPIHost {
+		return public, nil
+	}
+	server.Path += "/api/v3/"
+	return server, nil
+}
+
+// ref names an issue of the client's own repository.
+func (c *Client) ref(number int) forge.IssueRef {
+	return forge.IssueRef{Owner: c.owner, Repo: c.repo, Number: number}
+}
+
+// path returns the address of something in the client's own repository.
+func (c *Client) path(tail string) string { return repoPath(c.owner, c.repo) + "/" + tail }
+
+func repoPath(owner, repo string) string { return "repos/" + owner + "/" + repo }
+
+func issuePath(ref forge.IssueRef) string {
+	return fmt.Sprintf("%s/issues/%d", repoPath(ref.Owner, ref.Repo), ref.Number)
+}

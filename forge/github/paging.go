@@ -1,0 +1,52 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// pageSize is the most that GitHub gives. Every list's address asks for it.
+const (
+	pageSize = 100
+	perPage  = "per_page=100"
+)
+
+// getAll reads every page of a list.
+func getAll[T any](ctx context.Context, c *Client, url string) ([]T, error) {
+	var all []T
+	for url += "?" + perPage; url != ""; {
+		page, err := getPage[T](ctx, c, request{url: url})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, page.value...)
+		url = nextPage(page.header)
+	}
+	return all, nil
+}
+
+// getPage reads one page of a list.
+//
+// An ETag covers only the body, so a full last page still gives 304 once the
+// list has grown past it. That page is read again for its Link header.
+func getPage[T any](ctx context.Context, c *Client, r request) (reply[[]T], error) {
+	page, err := call[[]T](ctx, c, r)
+	if err == nil && page.header.Get(fromCache) != "" && len(page.value) >= pageSize && nextPage(page.header) == "" {
+		r.header = http.Header{"Cache-Control": {"no-store"}}
+		return call[[]T](ctx, c, r)
+	}
+	return page, err
+}
+
+var nextLink = regexp.MustCompile(`<([^>]+)>\s*;\s*rel="next"`)
+
+// nextPage returns the next page's address as GitHub gave it, or nothing. It
+// may hold a cursor, without which a deep page is refused.
+func nextPage(header http.Header) string {
+	if match := nextLink.FindStringSubmatch(strings.Join(header.Values("Link"), ",")); match != nil {
+		return match[1]
+	}
+	return ""
+}
