@@ -1,0 +1,119 @@
+// Package fakegithub is a stateful stand-in for GitHub's REST API, for tests.
+//
+// It serves on loopback at an Enterprise server's paths, with GitHub's paging,
+// ETags, rate limits and errors. Its own tests check each kind of reply against
+// GitHub's OpenAPI description. What the hub never asks the API to do, such as
+// deleting an issue or renaming a repository, is a method of [Repo].
+package fakegithub
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+	"time"
+)
+
+// apiPath is where an Enterprise server has its API.
+const apiPath = "/api/v3"
+
+// Server is one GitHub. It is safe for concurrent use.
+type Server struct {
+	// URL is the server's address, without /api/v3.
+	URL string
+
+	// mu guards all state, that of the repositories too, for a whole request.
+	mu       sync.Mutex
+	lastID   int64
+	skew     time.Duration
+	repos    []*Repo
+	accounts map[string]account // by token
+	apps     map[int64]app      // by installation
+	limits   limits
+
+	withoutDependencies bool
+}
+
+// New starts a server with no repositories, and stops it when the test ends.
+func New(t testing.TB) *Server {
+	s := &Server{
+		lastID: 1000, // so that no id passes for an issue's number
+		apps:   map[int64]app{},
+		accounts: map[string]account{
+			Token:         {login: "hub"},
+			PersonToken:   {login: "person", unmetered: true},
+			ReadOnlyToken: {login: "reader", denyWrites: forbidden},
+			UnscopedToken: {login: "reader", denyWrites: notFound},
+		},
+	}
+	server := httptest.NewUnstartedServer(s.routes())
+	s.URL = "http://" + server.Listener.Addr().String()
+	server.Start()
+	t.Cleanup(server.Close)
+	return s
+}
+
+// Advance moves the server's clock, which may go back too.
+func (s *Server) Advance(d time.Duration) {
+	s.locked(func() { s.skew += d })
+}
+
+// DropDependencies makes this an Enterprise Server from before issue dependencies.
+func (s *Server) DropDependencies() {
+	s.locked(func() { s.withoutDependencies = true })
+}
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", s.serve(func(*call) reply { return notFound }))
+	mux.Handle("POST "+apiPath+"/app/installations/{installation}/access_tokens", s.serve(s.createInstallationToken))
+	for _, route := range []struct {
+		method, path string
+		handle       handler
+	}{
+		{http.MethodGet, "", getRepository},
+		{http.MethodGet, "/labels", listLabels},
+		{http.MethodGet, "/issues", listIssues},
+		{http.MethodPost, "/issues", createIssue},
+		{http.MethodGet, "/issues/{number}", onIssue(getIssue)},
+		{http.MethodPatch, "/issues/{number}", onIssue(editIssue)},
+		{http.MethodPost, "/issues/{number}/labels", onIssue(addLabels)},
+		{http.MethodDelete, "/issues/{number}/labels/{name}", onIssue(removeLabel)},
+		{http.MethodGet, "/issues/{number}/dependencies/blocked_by", onIssue(listBlockers)},
+		{http.MethodPost, "/issues/{number}/comments", onIssue(createComment)},
+		{http.MethodGet, "/issues/{number}/{id}", commentsOrComment},
+		{http.MethodPatch, "/issues/comments/{id}", onComment(editComment)},
+	} {
+		// Link and Location headers name a repository by its id.
+		for _, repo := range []string{"/repos/{owner}/{repo}", "/repositories/{repoID}"} {
+			mux.Handle(route.method+" "+apiPath+repo+route.path, s.serve(s.authenticated(s.onRepo(route.handle))))
+		}
+	}
+	return mux
+}
+
+// commentsOrComment tells issues/N/comments from issues/comments/ID, two
+// patterns that a ServeMux refuses to hold together.
+func commentsOrComment(c *call) reply {
+	switch {
+	case c.PathValue("number") == "comments":
+		return onComment(getComment)(c)
+	case c.PathValue("id") == "comments":
+		return onIssue(listComments)(c)
+	}
+	return notFound
+}
+
+func (s *Server) locked(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+}
+
+// now counts whole seconds, as GitHub does.
+func (s *Server) now() time.Time { return time.Now().Add(s.skew).UTC().Truncate(time.Second) }
+
+func (s *Server) newID() int64 {
+	s.lastID++
+	return s.lastID
+}

@@ -1,0 +1,125 @@
+package forgetest
+
+import (
+	"testing"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"github.com/leasehub/leasehub/config"
+)
+
+// Delete deletes an issue. Like each act that the contract lacks, it skips the
+// test on Local.
+func (r *Repo) Delete(t testing.TB, number int) {
+	t.Helper()
+	if r.onGitHub(t, "deletion") {
+		r.GitHub.DeleteIssue(number)
+		return
+	}
+	_, err := r.Gitea.API.DeleteIssue(r.Config.Owner, r.Config.Repo, int64(number))
+	must(t, err)
+}
+
+// Assign gives an issue an assignee.
+func (r *Repo) Assign(t testing.TB, number int) {
+	t.Helper()
+	if r.onGitHub(t, "assignees") {
+		r.GitHub.Assign(number, "person")
+		return
+	}
+	_, _, err := r.Gitea.API.EditIssue(r.Config.Owner, r.Config.Repo, int64(number), sdk.EditIssueOption{Assignees: []string{giteaAdmin}})
+	must(t, err)
+}
+
+// Block makes one issue depend on another through the forge's own feature.
+func (r *Repo) Block(t testing.TB, number, by int) {
+	t.Helper()
+	if r.onGitHub(t, "dependency feature") {
+		r.GitHub.Block(number, r.GitHub, by)
+		return
+	}
+	r.Gitea.Block(t, r.Ref(number), r.Ref(by))
+}
+
+// DeleteComment deletes a comment of an issue.
+func (r *Repo) DeleteComment(t testing.TB, number int, id int64) {
+	t.Helper()
+	if r.onGitHub(t, "deletion") {
+		r.GitHub.DeleteComment(number, id)
+		return
+	}
+	_, err := r.Gitea.API.DeleteIssueComment(r.Config.Owner, r.Config.Repo, id)
+	must(t, err)
+}
+
+// OpenPullRequest opens a pull request and returns its number.
+func (r *Repo) OpenPullRequest(t testing.TB) int {
+	t.Helper()
+	const title = "A pull request"
+	if r.onGitHub(t, "pull requests") {
+		return r.GitHub.OpenPullRequest(title)
+	}
+	branch := uniqueName("branch")
+	_, _, err := r.Gitea.API.CreateFile(r.Config.Owner, r.Config.Repo, branch+".txt", sdk.CreateFileOptions{
+		FileOptions: sdk.FileOptions{BranchName: "main", NewBranchName: branch},
+		Content:     "aGVsbG8K",
+	})
+	must(t, err)
+	pull, _, err := r.Gitea.API.CreatePullRequest(r.Config.Owner, r.Config.Repo, sdk.CreatePullRequestOption{Title: title, Head: branch, Base: "main"})
+	must(t, err)
+	return int(pull.Index)
+}
+
+// Rename renames the repository. Config and Tracker keep the old name.
+func (r *Repo) Rename(t testing.TB) (name string) {
+	t.Helper()
+	name = uniqueName("renamed")
+	if r.onGitHub(t, "repository to rename") {
+		r.GitHub.Rename(name)
+	} else {
+		r.editOnGitea(t, sdk.EditRepoOption{Name: &name})
+	}
+	return name
+}
+
+// Archive makes the repository read-only.
+func (r *Repo) Archive(t testing.TB) {
+	t.Helper()
+	if r.onGitHub(t, "repository to archive") {
+		r.GitHub.Archive()
+		return
+	}
+	r.editOnGitea(t, sdk.EditRepoOption{Archived: new(true)})
+}
+
+// DisableIssues switches the repository's issues off.
+func (r *Repo) DisableIssues(t testing.TB) {
+	t.Helper()
+	if r.onGitHub(t, "settings") {
+		r.GitHub.DisableIssues()
+		return
+	}
+	r.editOnGitea(t, sdk.EditRepoOption{HasIssues: new(false)})
+}
+
+func (r *Repo) editOnGitea(t testing.TB, edit sdk.EditRepoOption) {
+	t.Helper()
+	_, _, err := r.Gitea.API.EditRepo(r.Config.Owner, r.Config.Repo, edit)
+	must(t, err)
+}
+
+// onGitHub tells GitHub from Gitea, and skips the test on Local.
+func (r *Repo) onGitHub(t testing.TB, feature string) bool {
+	t.Helper()
+	if r.Config.Forge == config.Local {
+		t.Skipf("a local project has no %s", feature)
+	}
+	return r.Config.Forge == config.GitHub
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
