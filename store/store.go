@@ -1,0 +1,141 @@
+// Package store opens the hub's database, migrates it, runs transactions and
+// tells the time. It knows no table: each package holds the SQL of its own.
+//
+// One SQL text serves SQLite and PostgreSQL. Parameters are written $1, $2 and so
+// on, and a [Dialect] supplies the few clauses that differ. SQLite runs one write
+// at a time and so hides races that PostgreSQL shows: back every rule with a row
+// lock, a conditional update or a unique index.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+// DB is an open, migrated database. It is safe for concurrent use.
+type DB struct {
+	writer   *sql.DB
+	reader   *sql.DB         // the same pool as writer on PostgreSQL
+	postgres *pgx.ConnConfig // nil on SQLite
+	topics   topics
+}
+
+// OpenSQLite opens the file at path, creating it and its folder if need be.
+// A commit returns only once it is on disk.
+func OpenSQLite(ctx context.Context, path string) (*DB, error) {
+	db, err := openSQLite(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("opening the database %s: %w", path, err)
+	}
+	return db, nil
+}
+
+func openSQLite(ctx context.Context, path string) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	// A hub and a command may both find the file new or out of date.
+	migrating := flock.New(path + ".migrate")
+	if _, err := migrating.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer migrating.Close()
+
+	// SQLite would make the file readable by everyone, and it holds lease ids.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, os.ErrExist) {
+		return nil, err
+	}
+
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+	source := uri.String() + "?_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)"
+	writer, err := sql.Open("sqlite", source+"&_txlock=immediate")
+	if err != nil {
+		return nil, err
+	}
+	writer.SetMaxOpenConns(1)
+	reader, err := sql.Open("sqlite", source+"&_pragma=query_only(ON)")
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	reader.SetMaxOpenConns(4)
+	reader.SetMaxIdleConns(4)
+
+	db := &DB{writer: writer, reader: reader}
+	if err := db.migrate(ctx); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	// After migrate, so that a refused file stays as it was. The mode is kept in the file.
+	if _, err := writer.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// OpenPostgres connects to the database at a postgres:// URL.
+func OpenPostgres(ctx context.Context, databaseURL string) (*DB, error) {
+	conn, err := pgx.ParseConfig(databaseURL)
+	if err != nil {
+		return nil, fmt.Errorf("reading the database URL: %w", err)
+	}
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = 10 * time.Second
+	}
+	pool := stdlib.OpenDB(*conn)
+	pool.SetMaxOpenConns(16)
+	pool.SetMaxIdleConns(16)
+
+	db := &DB{writer: pool, reader: pool, postgres: conn}
+	if err := db.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the database %s on %s: %w", conn.Database, conn.Host, err), db.Close())
+	}
+	return db, nil
+}
+
+// Close waits for running transactions and closes the database.
+func (db *DB) Close() error {
+	db.topics.stopListening()
+	return errors.Join(db.reader.Close(), db.writer.Close())
+}
+
+// Dialect supplies the clauses that differ between the databases. They are empty
+// on SQLite, where a write has the whole database to itself.
+type Dialect struct{ postgres bool }
+
+// Dialect returns the dialect of the transaction's database.
+func (tx *Tx) Dialect() Dialect { return Dialect{postgres: tx.db.postgres != nil} }
+
+// Lock ends a SELECT, and holds the rows it read from table until the transaction ends.
+func (d Dialect) Lock(table string) string {
+	if !d.postgres {
+		return ""
+	}
+	return " FOR UPDATE OF " + table
+}
+
+// LockFree is Lock, but passes over rows that another transaction holds.
+func (d Dialect) LockFree(table string) string {
+	if !d.postgres {
+		return ""
+	}
+	return d.Lock(table) + " SKIP LOCKED"
+}
