@@ -12,7 +12,8 @@ import (
 	"github.com/leasehub/leasehub/forge/internal/rest"
 )
 
-// Blockers implements [forge.IssueTracker].
+// Blockers implements [forge.IssueTracker]. Gitea lists a blocker in a repository
+// that the token cannot see without naming it, which gives ErrForbidden.
 func (c *Client) Blockers(ctx context.Context, number int) ([]forge.IssueRef, error) {
 	var refs []forge.IssueRef
 	// This list gives no total and a short page may be the server's cap, so it

@@ -32,7 +32,7 @@ func refusal(attempt *rest.Attempt, resp *http.Response, message string) error {
 		err = fmt.Errorf("%w: Gitea does not accept the token (%s); create one under Settings, Applications, and put it in gitea_token or GITEA_TOKEN",
 			forge.ErrForbidden, message)
 	case status == http.StatusForbidden:
-		err = fmt.Errorf("%w: the token lacks a right (%s); it needs the scope write:issue, and its user needs write access to the repository",
+		err = fmt.Errorf("%w: the token lacks a right (%s); it needs the scope write:issue, its user needs write access to the repository, and issues must be switched on",
 			forge.ErrForbidden, message)
 	case status == http.StatusNotFound:
 		err = fmt.Errorf("%w: Gitea shows this token no issues at %s; check the owner, repo and gitea_url, that the token's user has access, and that issues are switched on",
