@@ -1,4 +1,3 @@
-// Package config reads and checks server.yaml.
 package config
 
 import "time"

@@ -33,7 +33,7 @@ func PhaseNames() []string {
 func ParsePhase(name string) (Phase, error) {
 	phase := strings.ToLower(strings.TrimSpace(name))
 	if !slices.Contains(PhaseNames(), phase) {
-		return "", fmt.Errorf("unknown phase %q; the phases are %s", name, strings.Join(PhaseNames(), ", "))
+		return "", fmt.Errorf("unknown phase %s; the phases are %s", quote(name), strings.Join(PhaseNames(), ", "))
 	}
 	return Phase(phase), nil
 }

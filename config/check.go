@@ -1,0 +1,72 @@
+package config
+
+import "strings"
+
+// check normalises the projects and reports what no single value can show.
+func (c *Config) check(d *decoder) {
+	c.Labels.check(d)
+
+	if len(c.Projects) == 0 {
+		d.reportf("projects", "at least one project is needed, such as projects: [{repo: OWNER/NAME}] or [{name: notes, forge: local}]")
+	}
+	names, repos := map[string]string{}, map[string]string{}
+	for i := range c.Projects {
+		p, key := &c.Projects[i], itemKey("projects", i)
+		if d.unread[childKey(key, "forge")] {
+			continue // every other check depends on the forge
+		}
+		found := p.normalize()
+		for _, bad := range found {
+			d.reportf(childKey(key, bad.key), "%s", bad.cause)
+		}
+		if len(found) > 0 {
+			continue
+		}
+
+		other, sameName := take(names, strings.ToLower(p.Name), key)
+		if sameName {
+			d.reportf(childKey(key, "name"), "duplicate name %s, also on line %d; names must differ by more than letter case",
+				quote(p.Name), d.line(childKey(other, "name")))
+		}
+		// A local project's repository follows from its name, so one report covers both.
+		if other, same := take(repos, strings.ToLower(p.Owner+"/"+p.Repo), key); same && (!sameName || p.Forge != Local) {
+			d.reportf(childKey(key, "repo"), "duplicate repository %s/%s, also on line %d; list each owner/repo once",
+				p.Owner, p.Repo, d.line(childKey(other, "repo")))
+		}
+	}
+}
+
+func (l Labels) check(d *decoder) {
+	holders := map[string]string{}
+	for _, label := range []struct{ key, name string }{
+		{"labels.queued", l.Queued},
+		{"labels.claimed", l.Claimed},
+		{"labels.needs_qc", l.NeedsQC},
+		{"labels.needs_human", l.NeedsHuman},
+	} {
+		key := label.key
+		other, same := take(holders, labelIdentity(label.name), key)
+		if !same {
+			continue
+		}
+		if d.lines[key] == 0 {
+			key, other = other, key // blame the one that the file sets
+		}
+		d.reportf(key, "the same label as %s; each status needs its own", other)
+	}
+}
+
+// take gives id to key, unless an earlier key holds it.
+func take(holders map[string]string, id, key string) (holder string, taken bool) {
+	if holder, taken = holders[id]; !taken {
+		holders[id] = key
+	}
+	return holder, taken
+}
+
+var labelSeparators = strings.NewReplacer("::", ":", ": ", ":", "/", ":")
+
+// labelIdentity is the same for all the spellings that the hub reads as one label.
+func labelIdentity(label string) string {
+	return labelSeparators.Replace(strings.ToLower(label))
+}

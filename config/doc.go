@@ -1,0 +1,13 @@
+// Package config reads and checks server.yaml.
+//
+// [Load] takes a file through three steps. It parses the YAML into nodes,
+// decodes the nodes by tables of keys, noting the line of each, and checks the
+// values against one another. A check names the key at fault and knows nothing
+// of YAML, so [ProjectConfig.Normalize] applies the same checks to a value that
+// never was in a file. A new key is a field, a row in keys.go and, if it needs
+// one, a check.
+//
+// Variables are expanded in one value at a time, after parsing, so their
+// content is never read as YAML. Errors are safe to log: they repeat only short,
+// plain words from the file, and never a credential or a URL.
+package config

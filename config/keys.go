@@ -1,0 +1,106 @@
+package config
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+func (c *Config) keys() keyTable {
+	return keyTable{
+		"listen":             parsed(&c.Listen, parseListen),
+		"data_dir":           filePath(&c.DataDir),
+		"database":           parsed(&c.Database, parseDatabase),
+		"poll_interval":      parsed(&c.PollInterval, parseDuration),
+		"full_sync_interval": parsed(&c.FullSyncInterval, parseDuration),
+		"lease":              c.Lease.keys().read,
+		"labels":             c.Labels.keys().read,
+		"phases":             c.Phases.keys().readAnyCase,
+		"projects":           c.readProjects,
+	}
+}
+
+func (l *Lease) keys() keyTable {
+	return keyTable{
+		"ttl":          parsed(&l.TTL, parseDuration),
+		"max_life":     parsed(&l.MaxLife, parseDuration),
+		"max_attempts": parsed(&l.MaxAttempts, parsePositive),
+	}
+}
+
+func (l *Labels) keys() keyTable {
+	return keyTable{
+		"queued":      parsed(&l.Queued, parseLabel),
+		"claimed":     parsed(&l.Claimed, parseLabel),
+		"needs_qc":    parsed(&l.NeedsQC, parseLabel),
+		"needs_human": parsed(&l.NeedsHuman, parseLabel),
+	}
+}
+
+// keys reads a project as it is written. What a hand-built value needs as well
+// belongs in normalize.
+func (p *ProjectConfig) keys() keyTable {
+	return keyTable{
+		"name":              verbatim(&p.Name),
+		"owner":             verbatim(&p.Owner),
+		"repo":              verbatim(&p.Repo),
+		"forge":             verbatim(&p.Forge),
+		"phase":             verbatim(&p.Phase),
+		"tags":              words(&p.Tags),
+		"github_url":        verbatim(&p.GitHubURL),
+		"github_token":      credential(verbatim(&p.GitHubToken)),
+		"github_app":        credential(p.GitHubApp.keys().read),
+		"gitea_url":         verbatim(&p.GiteaURL),
+		"gitea_token":       credential(verbatim(&p.GiteaToken)),
+		"path":              filePath(&p.Path),
+		"webhook_secret":    credential(verbatim(&p.WebhookSecret)),
+		"workers_may_queue": parsed(&p.WorkersMayQueue, parseBool),
+	}
+}
+
+func (a *GitHubApp) keys() keyTable {
+	return keyTable{
+		"app_id":           parsed(&a.AppID, parsePositive),
+		"installation_id":  parsed(&a.InstallationID, parsePositive),
+		"private_key_file": filePath(&a.PrivateKeyFile),
+	}
+}
+
+func (t PhaseTable) keys() keyTable {
+	keys := keyTable{}
+	for _, name := range PhaseNames() {
+		keys[name] = func(v value) error { return t.readPhase(Phase(name), v) }
+	}
+	return keys
+}
+
+func (t PhaseTable) readPhase(phase Phase, v value) error {
+	if phase == Inactive {
+		return errors.New("cannot be set, because an inactive project hands out nothing; use another phase")
+	}
+	var types []string
+	if err := words(&types)(v); err != nil {
+		return err
+	}
+	for i, name := range types {
+		types[i] = strings.TrimPrefix(labelIdentity(name), "agent:")
+	}
+	if slices.Contains(types, "human") {
+		return errors.New("agent:human is never handed out; remove it from the list")
+	}
+	t[phase] = types
+	return nil
+}
+
+func (c *Config) readProjects(v value) error {
+	if v.node.Kind != yaml.SequenceNode {
+		return v.wrongKind(`a list, with "- " before each project`)
+	}
+	c.Projects = make([]ProjectConfig, len(v.node.Content))
+	for i := range c.Projects {
+		v.item(i).visit(c.Projects[i].keys().read)
+	}
+	return nil
+}

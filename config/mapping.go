@@ -1,0 +1,122 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"gopkg.in/yaml.v3"
+)
+
+// A keyTable gives the reader for each key that a mapping may have.
+type keyTable map[string]reader
+
+func (t keyTable) read(v value) error {
+	return t.readKeys(v, func(name string) (string, bool) { return name, true })
+}
+
+// readTopLevel ignores keys that begin with x-, which are a home for anchors.
+func (t keyTable) readTopLevel(v value) error {
+	return t.readKeys(v, func(name string) (string, bool) { return name, !strings.HasPrefix(name, "x-") })
+}
+
+// readAnyCase accepts the keys in any letter case.
+func (t keyTable) readAnyCase(v value) error {
+	return t.readKeys(v, func(name string) (string, bool) { return strings.ToLower(name), true })
+}
+
+// readKeys visits the entries of a mapping. The function lookup gives the name
+// that a key has in the table, or false to ignore the key.
+func (t keyTable) readKeys(v value, lookup func(string) (string, bool)) error {
+	if v.node.Kind != yaml.MappingNode {
+		return v.wrongKind("key: value pairs, whose keys are " + strings.Join(t.names(), ", "))
+	}
+	first := map[string]entry{}
+	for _, e := range v.entries(nil, v.node) {
+		name, wanted := lookup(e.key.Value)
+		earlier, seen := first[name]
+		read, known := t[name]
+		switch {
+		case !wanted:
+		case !known:
+			t.reportUnknown(v, e)
+		case !seen:
+			first[name] = e
+			v.child(childKey(v.key, name), e.key.Line, e.value).visit(read)
+		case earlier.from != e.from:
+			first[name] = e // overridden, but still not to be repeated
+		case earlier.key != e.key:
+			v.decoder.add(e.key.Line, childKey(v.key, name), fmt.Sprintf("already set on line %d; keep one", earlier.key.Line))
+		}
+	}
+	return nil
+}
+
+// An entry is a key and its value, written in the mapping from.
+type entry struct {
+	key, value, from *yaml.Node
+}
+
+// entries appends the entries of a mapping, then those that it merges in with
+// <<, so that of two with the same key the first wins.
+func (v value) entries(all []entry, mapping *yaml.Node) []entry {
+	var merged []*yaml.Node
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, val := followAlias(pair[0]), pair[1]
+		switch {
+		case key.ShortTag() != "!!merge":
+			all = append(all, entry{key: key, value: val, from: mapping})
+		case merged != nil:
+			v.decoder.add(key.Line, v.key, "<< is repeated; merge several anchors with <<: [*a, *b]")
+		case followAlias(val).Kind == yaml.SequenceNode:
+			merged = followAlias(val).Content
+		default:
+			merged = []*yaml.Node{val}
+		}
+	}
+	for _, node := range merged {
+		if source := followAlias(node); source.Kind == yaml.MappingNode {
+			all = v.entries(all, source)
+		} else {
+			v.decoder.add(node.Line, v.key, "<< merges only keys; write <<: *anchor, for an anchor on key: value pairs")
+		}
+	}
+	return all
+}
+
+func (t keyTable) reportUnknown(v value, e entry) {
+	// In braces, a comma or a missing space makes a key out of part of a value,
+	// which may be a secret.
+	if e.from.Style&yaml.FlowStyle != 0 && isNull(e.value) {
+		v.decoder.add(e.key.Line, v.key, "an entry has no value; put a space after each colon, and quote a value that holds a comma")
+		return
+	}
+	cause := "unknown key " + quote(e.key.Value)
+	if name, ok := t.nearest(e.key.Value); ok {
+		cause += fmt.Sprintf(" (did you mean %s?)", name)
+		v.decoder.unread[childKey(v.key, name)] = true
+	}
+	v.decoder.add(e.key.Line, v.key, cause+"; the keys here are "+strings.Join(t.names(), ", "))
+}
+
+// nearest returns the key that typo most resembles, if it resembles any.
+func (t keyTable) nearest(typo string) (string, bool) {
+	if !plainWords.MatchString(typo) {
+		return "", false
+	}
+	typo = strings.ToLower(typo)
+	best, bestDistance := "", 0
+	for _, name := range t.names() {
+		distance := levenshtein.ComputeDistance(typo, name)
+		if distance <= len(name)/2 && (best == "" || distance < bestDistance) {
+			best, bestDistance = name, distance
+		}
+	}
+	return best, best != ""
+}
+
+func (t keyTable) names() []string {
+	return slices.Sorted(maps.Keys(t))
+}
