@@ -149,3 +149,15 @@ func Column[T any](row Row) (T, error) {
 	err := row.Scan(&value)
 	return value, err
 }
+
+// Pairs runs a query for two columns and returns the second by the first.
+func Pairs[K comparable, V any](tx *Tx, query string, args ...any) (map[K]V, error) {
+	pairs := make(map[K]V)
+	_, err := All(tx, func(row Row) (key K, err error) {
+		var value V
+		err = row.Scan(&key, &value)
+		pairs[key] = value
+		return key, err
+	}, query, args...)
+	return pairs, err
+}

@@ -27,34 +27,26 @@ func scanIssue(row store.Row) (forge.Issue, error) {
 
 // Scan implements [forge.IssueTracker]. The cursor is a version of the backlog.
 func (t *Tracker) Scan(ctx context.Context, cursor string, visit func([]forge.Issue) error) (string, error) {
-	after, _ := strconv.ParseInt(cursor, 10, 64) // No cursor starts at the beginning.
-	for {
-		upTo := after
-		page, err := read(ctx, t, func(tx *store.Tx) ([]forge.Issue, error) {
-			versions, err := store.All(tx, store.Column[int64], `
-				SELECT version FROM local_issues WHERE project = $1 AND version > $2 ORDER BY version LIMIT $3`,
-				t.project, after, pageSize)
-			if err != nil || len(versions) == 0 {
-				return nil, err
-			}
-			upTo = versions[len(versions)-1]
+	since, _ := strconv.ParseInt(cursor, 10, 64) // No cursor starts at the beginning.
+	began, err := read(ctx, t, func(tx *store.Tx) (int64, error) {
+		return store.Column[int64](tx.QueryRow(`SELECT coalesce(max(version), 0) FROM local_backlogs WHERE project = $1`, t.project))
+	})
+	for after := 0; err == nil && began != since; {
+		var page []forge.Issue
+		page, err = read(ctx, t, func(tx *store.Tx) ([]forge.Issue, error) {
 			return store.All(tx, scanIssue, selectIssues+`
-				WHERE project = $1 AND version > $2 AND version <= $3 AND (is_open OR $4) ORDER BY number`,
-				t.project, after, upTo, cursor != "")
+				WHERE project = $1 AND version > $2 AND number > $3 AND (is_open OR $4) ORDER BY number LIMIT $5`,
+				t.project, since, after, cursor != "", pageSize)
 		})
-		if err != nil {
-			return "", err
+		if len(page) == 0 {
+			break
 		}
-		if upTo == after {
-			return strconv.FormatInt(after, 10), nil
-		}
-		if len(page) > 0 {
-			if err := visit(page); err != nil {
-				return "", err
-			}
-		}
-		after = upTo
+		after, err = page[len(page)-1].Number, visit(page)
 	}
+	if err != nil {
+		return "", err
+	}
+	return strconv.FormatInt(began, 10), nil
 }
 
 // GetIssue implements [forge.IssueTracker].

@@ -17,7 +17,6 @@ CREATE TABLE local_issues (
     updated_at BIGINT NOT NULL,
     PRIMARY KEY (project, number)
 );
-CREATE INDEX local_issues_by_version ON local_issues (project, version);
 
 CREATE TABLE local_labels (
     project TEXT NOT NULL,

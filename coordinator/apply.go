@@ -1,0 +1,115 @@
+package coordinator
+
+import (
+	"slices"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/store"
+)
+
+// apply merges an observation into a locked issue. The caller has made sure that
+// it is no older than what is stored.
+func (c *ForgeWorkCoordinator) apply(tx *store.Tx, is *issue, o observation) error {
+	if c.sameAs(is, o) {
+		return nil
+	}
+	if is.ID != 0 && !o.gone && o.ID != is.ID {
+		if err := c.forget(tx, is); err != nil {
+			return err
+		}
+	}
+	old := *is
+	known := old.ID != 0
+
+	var statusSet bool
+	if is.gone = o.gone; o.gone {
+		is.Open = false
+	} else {
+		is.Issue = o.Issue
+		statusSet = is.observe(c.labels.statuses(o.Labels), is.leased)
+	}
+	if o.blockersRead {
+		is.blockers = o.blockers
+	}
+	is.revision++
+
+	if statusSet && is.status == statusQueued {
+		is.attempts, is.queuedAt = 0, o.at
+		if o.at.IsZero() {
+			is.queuedAt = tx.Now()
+		}
+	}
+	if known {
+		if err := c.yield(tx, is, old.Open, statusSet); err != nil {
+			return err
+		}
+	}
+
+	if err := saveCopy(tx, is); err != nil {
+		return err
+	}
+	if is.Open != old.Open || is.Body != old.Body || !slices.Equal(is.blockers, old.blockers) {
+		if err := c.linkDependencies(tx, is); err != nil {
+			return err
+		}
+	}
+	if err := c.save(tx, is); err != nil {
+		return err
+	}
+	if !known || is.Open != old.Open || is.gone != old.gone {
+		return c.tellDependants(tx, is)
+	}
+	return nil
+}
+
+// yield logs what a person did to a known issue, and ends its lease if that calls for it.
+func (c *ForgeWorkCoordinator) yield(tx *store.Tx, is *issue, wasOpen, statusSet bool) error {
+	var changes []events.Event
+	if statusSet {
+		changes = append(changes, events.Event{Kind: events.StatusChanged, Detail: "a person set the status to " + statusName(is.status)})
+	}
+	switch {
+	case wasOpen && is.gone:
+		changes = append(changes, events.Event{Kind: events.Closed, Detail: "the issue was deleted or transferred"})
+	case wasOpen && !is.Open:
+		changes = append(changes, events.Event{Kind: events.Closed, Detail: "the issue was closed"})
+	case !wasOpen && is.Open:
+		changes = append(changes, events.Event{Kind: events.Reopened, Detail: "the issue was reopened"})
+	}
+	for _, change := range changes {
+		change.Actor = events.Forge
+		if err := is.record(tx, change); err != nil {
+			return err
+		}
+	}
+	if !is.leased || len(changes) == 0 {
+		return nil
+	}
+	if !statusSet {
+		is.setStatus(tx, statusNone)
+	}
+	return c.overrule(tx, is, changes[len(changes)-1].Detail)
+}
+
+func (c *ForgeWorkCoordinator) overrule(tx *store.Tx, is *issue, reason string) error {
+	l, err := liveLease(tx, is)
+	if err != nil {
+		return err
+	}
+	return c.end(tx, is, l, events.Forge, ending{outcome: events.Overruled, message: reason})
+}
+
+// forget drops what the hub knew of an issue whose number now belongs to another,
+// because the project was pointed at a different repository. Nothing owed to the
+// old issue may be written to the new one.
+func (c *ForgeWorkCoordinator) forget(tx *store.Tx, is *issue) error {
+	const reason = "the project now names another repository"
+	if is.leased {
+		if err := c.overrule(tx, is, reason); err != nil {
+			return err
+		}
+	}
+	is.issueState = issueState{revision: is.revision}
+	is.ID, is.Open, is.blockers = 0, false, nil
+	return abandonComments(tx, is, reason)
+}

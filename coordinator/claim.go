@@ -1,0 +1,170 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/store"
+)
+
+// ClaimOptions describes who claims.
+type ClaimOptions struct {
+	// WorkerID is a display name and grants nothing. The default is the caller's name.
+	WorkerID string
+	// IdempotencyKey makes a repeat of the call, by the same caller, return the same lease.
+	IdempotencyKey string
+}
+
+// ClaimResult is a granted lease.
+type ClaimResult struct {
+	// LeaseID is a secret between the hub and the holder.
+	LeaseID   string
+	Project   string
+	Owner     string
+	Repo      string
+	WorkerID  string
+	ClaimedAt time.Time
+	ExpiresAt time.Time
+	Phase     config.Phase
+	Attempt   int
+	Branch    string
+	Issue     Issue
+	// Earlier holds the issue's last few leases, oldest first.
+	Earlier []Attempt
+}
+
+// Attempt is an ended lease, with what its holder left.
+type Attempt struct {
+	WorkerID string
+	EndedAt  time.Time
+	Outcome  string // completed, released, expired, revoked or overruled
+	Message  string // the summary or the reason
+	Note     string // from the last heartbeat that had one
+	PRNumber int
+}
+
+const (
+	maxNameLength = 100
+	maxKeyLength  = 255
+	shownAttempts = 3
+)
+
+// errKeyTaken means that a concurrent call with the same idempotency key won.
+var errKeyTaken = errors.New("idempotency key taken")
+
+// claim grants a lease on the issue that choose locks, in one transaction. It
+// returns nil when choose does.
+func (c *ForgeWorkCoordinator) claim(ctx context.Context, caller Caller, opts ClaimOptions, choose func(*store.Tx) (*issue, error)) (*ClaimResult, error) {
+	if err := cmp.Or(within("worker_id", opts.WorkerID, maxNameLength), within("the Idempotency-Key", opts.IdempotencyKey, maxKeyLength)); err != nil {
+		return nil, err
+	}
+	var earlier *lease
+	claim, err := store.Update(ctx, c.db, func(tx *store.Tx) (_ *ClaimResult, err error) {
+		if earlier, err = leaseByKey(tx, caller, opts.IdempotencyKey); earlier != nil || err != nil {
+			return nil, err
+		}
+		is, refusal := choose(tx)
+		if is == nil || refusal != nil {
+			// On PostgreSQL the first call may have committed while choose waited for its lock.
+			if earlier, err = leaseByKey(tx, caller, opts.IdempotencyKey); earlier != nil {
+				return nil, nil
+			}
+			return nil, cmp.Or(refusal, err)
+		}
+		return c.grant(tx, caller, is, opts)
+	})
+	switch {
+	case errors.Is(err, errKeyTaken):
+		return c.claim(ctx, caller, opts, choose)
+	case err != nil || earlier == nil:
+		return claim, err
+	}
+	err = c.underLease(ctx, caller, earlier.id, func(tx *store.Tx, is *issue, l *lease) (err error) {
+		if !l.live() {
+			return &Error{LeaseLost, fmt.Sprintf("this Idempotency-Key gave the lease on %s#%d, which was %s", l.project, l.number, l.outcome), "Call again with a new key"}
+		}
+		if err := c.renew(tx, l); err != nil {
+			return err
+		}
+		claim, err = c.claimResult(tx, is, l)
+		return err
+	})
+	return claim, err
+}
+
+func leaseByKey(tx *store.Tx, caller Caller, key string) (*lease, error) {
+	if key == "" {
+		return nil, nil
+	}
+	return orNil(scanLease(tx.QueryRow(selectLeases+`WHERE caller_id = $1 AND idempotency_key = $2 AND idempotency_key <> ''`, caller.ID, key)))
+}
+
+func (c *ForgeWorkCoordinator) grant(tx *store.Tx, caller Caller, is *issue, opts ClaimOptions) (*ClaimResult, error) {
+	l := &lease{
+		id:        "lease_" + strings.ToLower(rand.Text()),
+		worker:    cmp.Or(text.Line(opts.WorkerID), caller.Name),
+		attempt:   is.attempts + 1,
+		wasQueued: is.status == statusQueued,
+		claimedAt: tx.Now(),
+		expiresAt: c.deadline(tx.Now(), tx.Now()),
+	}
+	granted, err := tx.Changed(`
+		INSERT INTO leases (id, project, number, caller_id, caller_name, worker, idempotency_key, attempt, was_queued, claimed_at, renewed_at, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11)
+		ON CONFLICT (caller_id, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`,
+		l.id, is.project.Name, is.Number, caller.ID, caller.Name, l.worker, opts.IdempotencyKey, l.attempt, l.wasQueued, l.claimedAt, l.expiresAt)
+	if !granted {
+		return nil, cmp.Or(err, errKeyTaken)
+	}
+	is.leased, is.attempts = true, l.attempt
+	is.setStatus(tx, statusClaimed)
+	is.note.say(describeClaim(l))
+	if err := c.save(tx, is); err != nil {
+		return nil, err
+	}
+	err = is.record(tx, events.Event{Kind: events.Claimed, Actor: caller.Name, Worker: l.worker, Detail: fmt.Sprintf("attempt %d", l.attempt)})
+	if err != nil {
+		return nil, err
+	}
+	return c.claimResult(tx, is, l)
+}
+
+func (c *ForgeWorkCoordinator) claimResult(tx *store.Tx, is *issue, l *lease) (*ClaimResult, error) {
+	phase, err := is.project.PhaseIn(tx)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := earlierAttempts(tx, is)
+	return &ClaimResult{
+		LeaseID:   l.id,
+		Project:   is.project.Name,
+		Owner:     is.project.Owner,
+		Repo:      is.project.Repo,
+		WorkerID:  l.worker,
+		ClaimedAt: l.claimedAt,
+		ExpiresAt: l.expiresAt,
+		Phase:     phase,
+		Attempt:   l.attempt,
+		Branch:    fmt.Sprintf("leasehub/issue-%d", is.Number),
+		Issue:     c.view(is),
+		Earlier:   earlier,
+	}, err
+}
+
+func earlierAttempts(tx *store.Tx, is *issue) ([]Attempt, error) {
+	attempts, err := store.All(tx, func(row store.Row) (Attempt, error) {
+		l, err := scanLease(row)
+		return Attempt{WorkerID: l.worker, EndedAt: l.endedAt, Outcome: string(l.outcome), Message: l.message, Note: l.note, PRNumber: l.prNumber}, err
+	}, selectLeases+`WHERE project = $1 AND number = $2 AND ended_at <> 0 ORDER BY claimed_at DESC LIMIT $3`, is.project.Name, is.Number, shownAttempts)
+	slices.Reverse(attempts)
+	return attempts, err
+}

@@ -1,0 +1,90 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/store"
+)
+
+// ClaimIssue implements [WorkCoordinator]. If the mirror does not have the issue
+// or holds it back, it asks the forge once before it refuses.
+func (c *ForgeWorkCoordinator) ClaimIssue(ctx context.Context, caller Caller, project string, number int, opts ClaimOptions) (*ClaimResult, error) {
+	p, err := c.ProjectToWrite(caller, Worker, project)
+	if err != nil {
+		return nil, err
+	}
+	mayBeStale := false // the refusal rests on the mirror, not on one of the hub's leases
+	take := func() (*ClaimResult, error) {
+		return c.claim(ctx, caller, opts, func(tx *store.Tx) (*issue, error) {
+			is, err := c.lockIssue(tx, p.Name, number)
+			if err != nil {
+				return nil, err
+			}
+			mayBeStale = is == nil || !is.leased
+			if is == nil || is.gone {
+				return nil, noSuchIssue(p.Name, number)
+			}
+			return is, c.claimable(tx, is)
+		})
+	}
+	claim, refusal := take()
+	if refusal != nil && mayBeStale {
+		switch err := c.catchUp(ctx, p, number); {
+		case err == nil:
+			claim, refusal = take()
+		case errors.Is(refusal, NotFound):
+			refusal = ForgeRefusal(err)
+		}
+	}
+	if refusal == nil && (claim.Project != p.Name || claim.Issue.Number != number) {
+		return nil, invalid("this Idempotency-Key was already used for %s#%d", claim.Project, claim.Issue.Number)
+	}
+	return claim, refusal
+}
+
+// claimable says why an issue may not be claimed by number, or returns nil.
+func (c *ForgeWorkCoordinator) claimable(tx *store.Tx, is *issue) error {
+	refuse := func(code Code, why string) error {
+		return &Error{code, fmt.Sprintf("%s#%d %s", is.project.Name, is.Number, why), "Call request_work for another issue"}
+	}
+	switch {
+	case !is.Open:
+		return refuse(NotReady, "is closed")
+	case is.leased:
+		l, err := liveLease(tx, is)
+		if err != nil {
+			return err
+		}
+		return refuse(AlreadyClaimed, fmt.Sprintf("is held by %q until %s", l.worker, l.expiresAt.Format(time.RFC3339)))
+	case is.status == statusClaimed:
+		return refuse(AlreadyClaimed, "was labelled as claimed by someone outside this hub")
+	case is.status != statusQueued && is.status != statusNone:
+		return refuse(NotReady, fmt.Sprintf("has the status %s until a person adds the label %s", statusName(is.status), c.cfg.Labels.Queued))
+	case is.blocked:
+		blockers, err := blockedBy(tx, is)
+		return cmp.Or(err, refuse(NotReady, "is blocked by "+strings.Join(blockers, "; ")))
+	}
+	phase, err := is.project.PhaseIn(tx)
+	if err == nil && !c.cfg.Phases.Admits(phase, is.agentTypes()) {
+		err = refuse(NotReady, whyNotAdmitted(phase, is))
+	}
+	return err
+}
+
+func whyNotAdmitted(phase config.Phase, is *issue) string {
+	switch types := is.agentTypes(); {
+	case phase == config.Inactive:
+		return "is in a project that is inactive"
+	case slices.Contains(types, "human"):
+		return "is labelled agent:human, so it is left for a person"
+	default:
+		return fmt.Sprintf("is labelled agent:%s, which the %s phase does not admit", strings.Join(types, " and agent:"), phase)
+	}
+}

@@ -1,0 +1,125 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/store"
+)
+
+const (
+	maxCommentLength = 20_000
+	// commentPatience is how long AddComment waits to be able to say "posted".
+	commentPatience = 5 * time.Second
+	// topicComments is notified when a comment leaves the outbox.
+	topicComments = "comments"
+)
+
+// AddComment stores a comment for the outbox to post, once, and reports whether
+// the forge has it already. The text can mention nobody and close nothing.
+func (c *ForgeWorkCoordinator) AddComment(ctx context.Context, caller Caller, project string, number int, body string) (posted bool, err error) {
+	p, err := c.ProjectToWrite(caller, Worker, project)
+	if err != nil {
+		return false, err
+	}
+	if err := within("body", body, maxCommentLength); err != nil {
+		return false, err
+	}
+	summary := text.Shorten(text.Line(body), 200)
+	if summary == "" {
+		return false, invalid("body is empty")
+	}
+	// Everything goes out under the hub's account, so say whose words these are.
+	body = fmt.Sprintf("From %s:\n\n%s", text.Code(caller.Name), strings.TrimRight(text.Defuse(body), " \n"))
+
+	var id int64
+	err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) error {
+		err := tx.QueryRow(`INSERT INTO outbox_comments (project, number, owed_at, marker, body) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+			p.Name, number, tx.Now(), newMarker("comment"), body).Scan(&id)
+		if err != nil {
+			return err
+		}
+		if err := is.record(tx, events.Event{Kind: events.Commented, Actor: caller.Name, Detail: summary}); err != nil {
+			return err
+		}
+		return c.owe(tx, is)
+	})
+	if err != nil {
+		return false, err
+	}
+	return c.awaitComment(ctx, id), nil
+}
+
+// awaitComment reports whether a comment is posted within commentPatience. It is
+// stored either way, so a failure to find out is no error.
+func (c *ForgeWorkCoordinator) awaitComment(ctx context.Context, id int64) bool {
+	ctx, cancel := context.WithTimeout(ctx, commentPatience)
+	defer cancel()
+	for {
+		settled := c.db.Watch(topicComments)
+		problems, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]string, error) {
+			return store.All(tx, store.Column[string], `
+				SELECT c.problem || coalesce(m.problem, '') FROM outbox_comments c LEFT JOIN mirrors m ON m.project = c.project WHERE c.id = $1`, id)
+		})
+		if err == nil && len(problems) == 0 {
+			return true
+		}
+		if err != nil || problems[0] != "" || !sleep(ctx, commentPatience, settled) {
+			return false
+		}
+	}
+}
+
+// owedComment is a comment in the outbox.
+type owedComment struct {
+	id     int64
+	marker string
+	body   string
+	tried  bool // so the forge may have it
+}
+
+func owedComments(tx *store.Tx, is *issue) ([]owedComment, error) {
+	return store.All(tx, func(row store.Row) (c owedComment, err error) {
+		err = row.Scan(&c.id, &c.marker, &c.body, &c.tried)
+		return c, err
+	}, `SELECT id, marker, body, tried FROM outbox_comments WHERE project = $1 AND number = $2 AND problem = '' ORDER BY id LIMIT 10`,
+		is.project.Name, is.Number)
+}
+
+// takeComments returns the next comments to post, and marks them as tried.
+func takeComments(tx *store.Tx, is *issue) ([]owedComment, error) {
+	comments, err := owedComments(tx, is)
+	if len(comments) == 0 {
+		return nil, err
+	}
+	return comments, tx.Exec(`UPDATE outbox_comments SET tried = TRUE WHERE project = $1 AND number = $2 AND id <= $3`,
+		is.project.Name, is.Number, comments[len(comments)-1].id)
+}
+
+// settleComment drops a comment that was posted, and keeps one with a problem in view.
+func settleComment(tx *store.Tx, id int64, problem string) error {
+	if err := tx.Notify(topicComments); err != nil {
+		return err
+	}
+	if problem != "" {
+		return tx.Exec(`UPDATE outbox_comments SET problem = $2 WHERE id = $1`, id, problem)
+	}
+	return tx.Exec(`DELETE FROM outbox_comments WHERE id = $1`, id)
+}
+
+// abandonComments marks the comments owed to an issue as failed for good.
+func abandonComments(tx *store.Tx, is *issue, why string) error {
+	problem := "a comment cannot be posted: " + why
+	abandoned, err := tx.Changed(`UPDATE outbox_comments SET problem = $3 WHERE project = $1 AND number = $2 AND problem = ''`, is.project.Name, is.Number, problem)
+	if !abandoned {
+		return err
+	}
+	if err := tx.Notify(topicComments); err != nil {
+		return err
+	}
+	return is.record(tx, events.Event{Kind: events.WriteFailed, Actor: events.Hub, Detail: problem})
+}

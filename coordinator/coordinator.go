@@ -1,0 +1,73 @@
+package coordinator
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// WorkCoordinator is the life of a lease, as a worker sees it. A refusal is an
+// [*Error]. An empty project means the caller's default: see
+// [ForgeWorkCoordinator.ProjectToRead].
+type WorkCoordinator interface {
+	// ClaimIssue leases one particular issue. Unlike RequestWork it also accepts
+	// an issue that has no status or is assigned.
+	ClaimIssue(ctx context.Context, caller Caller, project string, number int, opts ClaimOptions) (*ClaimResult, error)
+
+	// RequestWork leases the first ready issue that fits opts. When there is
+	// none it returns a [*NoWorkError], which says why.
+	RequestWork(ctx context.Context, caller Caller, opts WorkRequestOptions) (*ClaimResult, error)
+
+	// HeartbeatIssue renews a lease. A note, if given, replaces the one that the
+	// next holder will get should this lease be lost.
+	HeartbeatIssue(ctx context.Context, caller Caller, leaseID, note string) (*HeartbeatResult, error)
+
+	// CompleteIssue ends a lease and sends the issue to review. Repeating it is harmless.
+	CompleteIssue(ctx context.Context, caller Caller, leaseID string, work Completion) (*EndResult, error)
+
+	// ReleaseIssue gives a lease up unfinished. Repeating it is harmless.
+	ReleaseIssue(ctx context.Context, caller Caller, leaseID, reason string, usage Usage) (*EndResult, error)
+
+	// GetClaimInfo lists who holds the issues of a project, or one issue if
+	// number is not 0.
+	GetClaimInfo(ctx context.Context, caller Caller, project string, number int) ([]ClaimInfo, error)
+}
+
+// ForgeWorkCoordinator is the WorkCoordinator for the projects of a registry. It
+// needs [ForgeWorkCoordinator.Run] to be running, here or in another hub on the
+// same database. It is safe for concurrent use.
+type ForgeWorkCoordinator struct {
+	db       *store.DB
+	registry *projects.Registry
+	cfg      *config.Config
+	labels   vocabulary
+	log      *slog.Logger
+	id       string // this hub's name in the pulse table
+	threads  threadCache
+
+	mu    sync.Mutex
+	links map[string]*link         // by project
+	lanes map[string]chan struct{} // by credential: a slot for each delivery under way
+}
+
+var _ WorkCoordinator = (*ForgeWorkCoordinator)(nil)
+
+// New returns a coordinator. Of cfg it uses the intervals, the lease limits, the
+// labels and the phase table; start from [config.Defaults] to make one by hand.
+func New(db *store.DB, registry *projects.Registry, cfg *config.Config, log *slog.Logger) *ForgeWorkCoordinator {
+	return &ForgeWorkCoordinator{
+		db:       db,
+		registry: registry,
+		cfg:      cfg,
+		labels:   newVocabulary(cfg.Labels),
+		log:      log,
+		id:       rand.Text(),
+		links:    make(map[string]*link),
+		lanes:    make(map[string]chan struct{}),
+	}
+}

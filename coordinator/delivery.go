@@ -1,0 +1,244 @@
+package coordinator
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// delivery brings one issue on the forge to its wanted state, in three steps: plan
+// commits what is about to be written, write does it with no transaction open, and
+// settle commits what came of it. A crash between them leaves labels unsure and
+// comments tried, which is what the next delivery needs to know.
+type delivery struct {
+	c       *ForgeWorkCoordinator
+	tracker forge.IssueTracker
+
+	// The plan.
+	issue       *issue
+	add, remove []string // statuses
+	firstNote   bool     // the status comment has certainly never been posted
+	comments    []owedComment
+
+	// The outcome.
+	added, removed []string
+	unsure         []string
+	noteID         int64            // once the note is shown
+	posted         map[int64]string // by comment: empty, or why it never can be
+}
+
+// deliver returns an error only if the issue could not be read or the store
+// failed. A failed write stays in the outbox.
+func (c *ForgeWorkCoordinator) deliver(ctx context.Context, p *projects.Project, number int) error {
+	d := &delivery{c: c, posted: make(map[int64]string)}
+	d.tracker, _ = p.Tracker() // Without one, refresh fails.
+	unread := c.refresh(ctx, p, number, time.Time{}, d.plan)
+	if unread != nil && (ctx.Err() != nil || errors.Is(unread, errNotLeader)) {
+		return unread
+	}
+	failure := unread
+	if unread == nil {
+		failure = d.write(ctx)
+	}
+
+	// What was written must be recorded, even by a hub that is stopping.
+	settling, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	err := c.db.Write(settling, func(tx *store.Tx) error {
+		if err := c.requireLead(tx); err != nil {
+			return err
+		}
+		is, err := c.lockIssue(tx, p.Name, number)
+		switch {
+		case err != nil:
+			return err
+		case unread != nil:
+			return c.postpone(tx, is, unread)
+		}
+		return d.settle(tx, is, failure)
+	})
+	return errors.Join(unread, err)
+}
+
+func (d *delivery) plan(tx *store.Tx, is *issue) error {
+	if err := d.c.requireLead(tx); err != nil {
+		return err
+	}
+	d.issue, d.add, d.remove, d.firstNote, d.comments = is, nil, nil, false, nil
+	if is.gone {
+		return abandonComments(tx, is, "the issue was deleted or transferred")
+	}
+	d.add, d.remove = is.difference()
+	is.unsure = union(d.add, d.remove)
+	is.revision++
+	if d.firstNote = is.note.owed && is.note.marker == ""; d.firstNote {
+		is.note.marker = newMarker("status")
+	}
+	var err error
+	if d.comments, err = takeComments(tx, is); err != nil {
+		return err
+	}
+	return d.c.save(tx, is)
+}
+
+// write stops at the first failure. It adds before it removes, so that the issue
+// is never without a status.
+func (d *delivery) write(ctx context.Context) error {
+	if d.issue.gone {
+		return nil
+	}
+	for _, status := range d.add {
+		name, err := d.c.spelling(ctx, d.issue.project, d.c.labels.label[status])
+		if err == nil {
+			err = d.tracker.AddLabel(ctx, d.issue.Number, name)
+		}
+		if err != nil {
+			return d.failed(status, err)
+		}
+		d.added = append(d.added, status)
+	}
+	for _, status := range d.remove {
+		for _, name := range d.issue.Labels {
+			if d.c.labels.statusOf(name) != status {
+				continue
+			}
+			if err := d.tracker.RemoveLabel(ctx, d.issue.Number, name); err != nil {
+				return d.failed(status, err)
+			}
+		}
+		d.removed = append(d.removed, status)
+	}
+	if err := d.writeNote(ctx); err != nil {
+		return fmt.Errorf("writing the status comment: %w", err)
+	}
+	return d.writeComments(ctx)
+}
+
+func (d *delivery) failed(status string, err error) error {
+	if errors.Is(err, forge.ErrOutcomeUnknown) {
+		d.unsure = []string{status}
+	}
+	if len(d.added)+len(d.unsure) > 0 {
+		// Adding one of Gitea's exclusive labels removes its siblings.
+		d.unsure = union(d.unsure, minus(d.remove, d.removed))
+	}
+	return fmt.Errorf("writing the label %s: %w", d.c.labels.label[status], err)
+}
+
+func (d *delivery) writeNote(ctx context.Context) (err error) {
+	note := d.issue.note
+	if !note.owed {
+		return nil
+	}
+	body := note.marker + "\n" + note.text
+	if note.id == 0 && !d.firstNote {
+		if note.id, err = d.find(ctx, note.marker); err != nil {
+			return err
+		}
+	}
+	if note.id != 0 {
+		err = d.tracker.EditComment(ctx, note.id, body)
+		if errors.Is(err, forge.ErrGone) {
+			// A person deleted it. An earlier try may already have posted its successor.
+			if note.id, err = d.find(ctx, note.marker); note.id != 0 {
+				err = d.tracker.EditComment(ctx, note.id, body)
+			}
+		}
+	}
+	if note.id == 0 && err == nil {
+		var comment forge.Comment
+		comment, err = d.tracker.AddComment(ctx, d.issue.Number, body)
+		note.id = comment.ID
+	}
+	if err == nil {
+		d.noteID = note.id
+	}
+	return err
+}
+
+func (d *delivery) writeComments(ctx context.Context) error {
+	for _, comment := range d.comments {
+		var id int64
+		var err error
+		if comment.tried {
+			id, err = d.find(ctx, comment.marker)
+		}
+		if id == 0 && err == nil {
+			_, err = d.tracker.AddComment(ctx, d.issue.Number, comment.marker+"\n"+comment.body)
+		}
+		switch {
+		case err == nil:
+			d.posted[comment.id] = ""
+		case errors.Is(err, forge.ErrRejected):
+			d.posted[comment.id] = describe(err)
+		default:
+			return fmt.Errorf("posting a comment: %w", err)
+		}
+	}
+	return nil
+}
+
+// newMarker returns an invisible first line by which a comment can be found again.
+// Nobody can guess it, so the first comment that has it is the hub's.
+func newMarker(kind string) string {
+	return fmt.Sprintf("%s%s %s -->", markerPrefix, kind, strings.ToLower(rand.Text()))
+}
+
+const markerPrefix = "<!-- leasehub:"
+
+// find returns the id of the comment that begins with marker, or 0.
+func (d *delivery) find(ctx context.Context, marker string) (int64, error) {
+	comments, err := d.tracker.ListComments(ctx, d.issue.Number)
+	if i := slices.IndexFunc(comments, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, marker) }); i >= 0 {
+		return comments[i].ID, nil
+	}
+	return 0, err
+}
+
+func (d *delivery) settle(tx *store.Tx, is *issue, failure error) error {
+	// Whoever read the issue meanwhile had to overlook the unsure labels, and so
+	// may have overlooked a person. One more delivery will look again.
+	again := is.revision != d.issue.revision
+	if is.ID == d.issue.ID && !d.issue.gone {
+		is.seen, is.unsure = minus(union(is.seen, d.added), d.removed), d.unsure
+		is.revision++
+		if d.noteID != 0 {
+			is.note.id, is.note.owed = d.noteID, is.note.text != d.issue.note.text
+		}
+	}
+	if err := d.c.save(tx, is); err != nil {
+		return err
+	}
+	for id, problem := range d.posted {
+		if err := settleComment(tx, id, problem); err != nil {
+			return err
+		}
+		if problem != "" {
+			if err := is.record(tx, events.Event{Kind: events.WriteFailed, Actor: events.Hub, Detail: problem}); err != nil {
+				return err
+			}
+		}
+	}
+	if failure != nil {
+		return d.c.postpone(tx, is, failure)
+	}
+
+	comments, err := owedComments(tx, is)
+	if err != nil {
+		return err
+	}
+	if again || is.owesForge() || len(comments) > 0 {
+		return tx.Exec(`UPDATE outbox SET due_at = $3, tries = 0, problem = '', permanent = FALSE WHERE project = $1 AND number = $2`,
+			is.project.Name, is.Number, tx.Now())
+	}
+	return tx.Exec(`DELETE FROM outbox WHERE project = $1 AND number = $2`, is.project.Name, is.Number)
+}

@@ -1,0 +1,226 @@
+package coordinator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/store"
+)
+
+// maxDependencies is how many an issue may have. With more it stays blocked.
+const maxDependencies = 100
+
+// targetState is what is known of the issue that another depends on. All but
+// targetClosed block.
+type targetState string
+
+const (
+	targetOpen       targetState = "open"
+	targetClosed     targetState = "closed"
+	targetUnchecked  targetState = "not yet read from the forge"
+	targetUnreadable targetState = "cannot be read: it does not exist, or the hub may not see it"
+	targetMalformed  targetState = "not understood: write 12, #12 or owner/repo#12"
+	targetTooMany    targetState = "past the limit"
+)
+
+// dependency is a row of the dependencies table, less the dependant.
+type dependency struct {
+	ref           string
+	targetProject string
+	target        int
+	state         targetState
+}
+
+const dependencyColumns = `d.ref, d.target_project, d.target, d.state`
+
+func scanDependency(row store.Row) (d dependency, err error) {
+	err = row.Scan(&d.ref, &d.targetProject, &d.target, &d.state)
+	return d, err
+}
+
+func loadDependencies(tx *store.Tx, project string, number int) ([]dependency, error) {
+	return store.All(tx, scanDependency, `SELECT `+dependencyColumns+` FROM dependencies d WHERE project = $1 AND number = $2 ORDER BY target, ref`, project, number)
+}
+
+func (is *issue) asTarget() targetState {
+	switch {
+	case is.gone:
+		return targetUnreadable
+	case is.Open:
+		return targetOpen
+	}
+	return targetClosed
+}
+
+// dependenciesOf lists what an open issue depends on, by its body and by the forge.
+func (c *ForgeWorkCoordinator) dependenciesOf(is *issue) []dependency {
+	refs, malformed := statedDependencies(is.Body)
+	var all []dependency
+	add := func(d dependency) {
+		if len(all) <= maxDependencies && !slices.Contains(all, d) {
+			all = append(all, d)
+		}
+	}
+	for _, key := range is.blockers {
+		if ref, ok := parseRef(key); ok {
+			refs = append(refs, ref)
+		} else {
+			add(dependency{ref: key, state: targetUnreadable})
+		}
+	}
+	for _, entry := range malformed {
+		add(dependency{ref: entry, state: targetMalformed})
+	}
+	for _, ref := range refs {
+		if ref.Owner == "" {
+			ref = forge.IssueRef{Owner: is.project.Owner, Repo: is.project.Repo, Number: ref.Number}
+		}
+		d := dependency{ref: refKey(ref), target: ref.Number, state: targetUnchecked}
+		if p, err := c.registry.Get(ref.Owner + "/" + ref.Repo); err == nil {
+			d.targetProject = p.Name
+		}
+		add(d)
+	}
+	if len(all) > maxDependencies {
+		return []dependency{{ref: fmt.Sprintf("more than %d dependencies", maxDependencies), state: targetTooMany}}
+	}
+	return all
+}
+
+// linkDependencies stores the dependencies of a locked issue, and sets is.blocked.
+func (c *ForgeWorkCoordinator) linkDependencies(tx *store.Tx, is *issue) error {
+	before, err := loadDependencies(tx, is.project.Name, is.Number)
+	if err == nil && len(before) > 0 {
+		err = tx.Exec(`DELETE FROM dependencies WHERE project = $1 AND number = $2`, is.project.Name, is.Number)
+	}
+	is.blocked = false
+	if err != nil || !is.Open {
+		return err
+	}
+	for _, d := range c.dependenciesOf(is) {
+		target, err := c.loadIssue(tx, d.targetProject, d.target)
+		if err != nil {
+			return err
+		}
+		if target != nil {
+			d.state = target.asTarget()
+		} else if i := slices.IndexFunc(before, func(old dependency) bool { return old.ref == d.ref }); i >= 0 {
+			d.state = before[i].state
+		}
+		is.blocked = is.blocked || d.state != targetClosed
+		err = tx.Exec(`INSERT INTO dependencies (project, number, ref, target_project, target, state) VALUES ($1, $2, $3, $4, $5, $6)`,
+			is.project.Name, is.Number, d.ref, d.targetProject, d.target, d.state)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// issueKey names an issue of one of the hub's projects.
+type issueKey struct {
+	project string
+	number  int
+}
+
+func scanIssueKey(row store.Row) (k issueKey, err error) {
+	err = row.Scan(&k.project, &k.number)
+	return k, err
+}
+
+// tellDependants passes on that an issue has appeared, closed, reopened or gone.
+func (c *ForgeWorkCoordinator) tellDependants(tx *store.Tx, target *issue) error {
+	return c.reblock(tx, `
+		UPDATE dependencies SET state = $3 WHERE target_project = $1 AND target = $2 AND state <> $3
+		RETURNING project, number`, target.project.Name, target.Number, target.asTarget())
+}
+
+// reblock runs an update of dependencies, and decides afresh whether each
+// dependant that it returns is blocked.
+func (c *ForgeWorkCoordinator) reblock(tx *store.Tx, update string, args ...any) error {
+	dependants, err := store.All(tx, scanIssueKey, update, args...)
+	if err != nil {
+		return err
+	}
+	for _, key := range dependants {
+		if _, err := c.registry.Get(key.project); err != nil {
+			continue
+		}
+		is, err := c.lockIssue(tx, key.project, key.number)
+		if err != nil {
+			return err
+		}
+		err = tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM dependencies WHERE project = $1 AND number = $2 AND state <> $3)`,
+			key.project, key.number, targetClosed).Scan(&is.blocked)
+		if err == nil && is.blocked != is.stored.blocked {
+			err = c.save(tx, is)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// blockedBy describes the first few things that hold an issue back.
+func blockedBy(tx *store.Tx, is *issue) ([]string, error) {
+	const shown = 10
+	if !is.blocked {
+		return nil, nil
+	}
+	all, err := loadDependencies(tx, is.project.Name, is.Number)
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(d dependency) bool { return d.state == targetClosed })
+	cycle, err := findCycle(tx, is)
+	if err != nil {
+		return nil, err
+	}
+
+	var reasons []string
+	for _, d := range all[:min(len(all), shown)] {
+		reasons = append(reasons, fmt.Sprintf("%s (%s)", is.shorten(d.ref), d.state))
+	}
+	if len(all) > shown {
+		reasons = append(reasons, fmt.Sprintf("%d more", len(all)-shown))
+	}
+	if cycle != "" {
+		reasons = append(reasons, "a cycle that a person must break: "+cycle)
+	}
+	return reasons, nil
+}
+
+// shorten drops the issue's own repository from a reference.
+func (is *issue) shorten(ref string) string {
+	if number, own := strings.CutPrefix(ref, strings.ToLower(is.project.FullName())+"#"); own {
+		return "#" + number
+	}
+	return ref
+}
+
+// findCycle returns the shortest chain of open dependencies that leads from an
+// issue back to it, looking at a bounded number of issues.
+func findCycle(tx *store.Tx, is *issue) (string, error) {
+	const mostIssues = 200
+	start := issueKey{is.project.Name, is.Number}
+	paths := map[issueKey]string{start: fmt.Sprintf("#%d", is.Number)}
+	for queue := []issueKey{start}; len(queue) > 0 && len(paths) < mostIssues; queue = queue[1:] {
+		all, err := loadDependencies(tx, queue[0].project, queue[0].number)
+		if err != nil {
+			return "", err
+		}
+		for _, d := range all {
+			next, path := issueKey{d.targetProject, d.target}, paths[queue[0]]+" → "+is.shorten(d.ref)
+			if next == start {
+				return path, nil
+			}
+			if d.state == targetOpen && paths[next] == "" {
+				paths[next], queue = path, append(queue, next)
+			}
+		}
+	}
+	return "", nil
+}

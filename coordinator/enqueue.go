@@ -1,0 +1,113 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// QueueResult says what became of the issues that were to be queued.
+type QueueResult struct {
+	Queued  []int
+	Skipped []string // a reason for each
+	// More says that issues are left for another call.
+	More bool
+}
+
+// maxQueued is how many issues one call queues.
+const maxQueued = 100
+
+// QueueIssues gives issues the status queued and resets their attempts, as a
+// person adding the label would. It skips any that is closed or leased.
+func (c *ForgeWorkCoordinator) QueueIssues(ctx context.Context, caller Caller, project string, numbers []int) (*QueueResult, error) {
+	p, err := c.ProjectToWrite(caller, Manager, project)
+	if err != nil {
+		return nil, err
+	}
+	if len(numbers) > maxQueued {
+		return nil, invalid("numbers has %d entries, and the limit is %d", len(numbers), maxQueued)
+	}
+	return c.queueAll(ctx, caller, p, numbers)
+}
+
+// QueueLabelled queues the open issues that have a label and no status yet.
+func (c *ForgeWorkCoordinator) QueueLabelled(ctx context.Context, caller Caller, project, label string) (*QueueResult, error) {
+	p, err := c.ProjectToWrite(caller, Manager, project)
+	if err != nil {
+		return nil, err
+	}
+	numbers, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]int, error) {
+		mirrors, err := loadMirrors(tx)
+		if err != nil {
+			return nil, err
+		}
+		if m := mirrors[p.Name]; m.syncedAt.IsZero() {
+			return nil, &Error{ForgeUnavailable, fmt.Sprintf("the issues of %s are not known yet: %s", p.Name, m.trouble()), "Try again shortly"}
+		}
+		found, err := c.filterIssues(tx, p, IssueFilter{Status: statusName(statusNone), Labels: []string{label}}, maxQueued+1)
+		numbers := make([]int, len(found))
+		for i, is := range found {
+			numbers[i] = is.Number
+		}
+		return numbers, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	result, err := c.queueAll(ctx, caller, p, numbers[:min(len(numbers), maxQueued)])
+	if err == nil && len(numbers) > maxQueued {
+		result.More = true
+	}
+	return result, err
+}
+
+func (c *ForgeWorkCoordinator) queueAll(ctx context.Context, caller Caller, p *projects.Project, numbers []int) (*QueueResult, error) {
+	var result QueueResult
+	began := time.Now()
+	for _, number := range numbers {
+		if result.More = time.Since(began) > forgePatience; result.More {
+			break
+		}
+		// The mirror reads the blockers only of issues that are already queued.
+		err := ForgeRefusal(c.catchUp(ctx, p, number))
+		if errors.Is(err, ForgeUnavailable) && len(result.Queued) == 0 {
+			return nil, err
+		}
+		if err == nil {
+			err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) error { return c.queue(tx, caller, is) })
+		}
+		if refusal, ok := errors.AsType[*Error](err); ok {
+			result.Skipped = append(result.Skipped, refusal.Message)
+		} else if err != nil {
+			return nil, err
+		} else {
+			result.Queued = append(result.Queued, number)
+		}
+	}
+	return &result, nil
+}
+
+func (c *ForgeWorkCoordinator) queue(tx *store.Tx, caller Caller, is *issue) error {
+	switch {
+	case !is.Open:
+		return &Error{NotReady, fmt.Sprintf("%s#%d is closed", is.project.Name, is.Number), "Reopen it first"}
+	case is.leased:
+		return &Error{AlreadyClaimed, fmt.Sprintf("%s#%d is leased", is.project.Name, is.Number), "Revoke the lease first"}
+	case is.status == statusQueued:
+		return nil
+	}
+	is.attempts = 0
+	is.setStatus(tx, statusQueued)
+	if is.note.text != "" {
+		is.note.say(describeRequeue(caller))
+	}
+	if err := c.save(tx, is); err != nil {
+		return err
+	}
+	return is.record(tx, events.Event{Kind: events.Queued, Actor: caller.Name})
+}

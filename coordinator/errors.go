@@ -1,0 +1,76 @@
+package coordinator
+
+import (
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/leasehub/leasehub/forge"
+)
+
+// Code is the kind of a refusal. It is an error, so that
+// errors.Is(err, coordinator.LeaseLost) works.
+type Code string //nolint:errname // A Code names a kind of error; Error is the error.
+
+// The codes.
+const (
+	NotFound         Code = "not_found"
+	Unauthorized     Code = "unauthorized"
+	Forbidden        Code = "forbidden"
+	InvalidArgument  Code = "invalid_argument"
+	AlreadyClaimed   Code = "already_claimed"
+	NotReady         Code = "not_ready"
+	LeaseLost        Code = "lease_lost"
+	ForgeUnavailable Code = "forge_unavailable"
+	Unavailable      Code = "unavailable" // the hub itself, for now
+)
+
+func (c Code) Error() string { return string(c) }
+
+// Error is a refusal, worded for the caller.
+type Error struct {
+	Code    Code
+	Message string // what happened
+	Next    string // what to do about it
+}
+
+// Error returns "code: what happened. What to do next."
+func (e *Error) Error() string { return fmt.Sprintf("%s: %s. %s.", e.Code, e.Message, e.Next) }
+
+// Unwrap returns the code.
+func (e *Error) Unwrap() error { return e.Code }
+
+func invalid(format string, args ...any) error {
+	return &Error{InvalidArgument, fmt.Sprintf(format, args...), "Correct the call and send it again"}
+}
+
+// within refuses text of more than limit characters.
+func within(name, value string, limit int) error {
+	if length := utf8.RuneCountInString(value); length > limit {
+		return invalid("%s has %d characters, and the limit is %d", name, length, limit)
+	}
+	return nil
+}
+
+func noSuchIssue(project string, number int) error {
+	return &Error{NotFound, fmt.Sprintf("%s has no issue #%d", project, number), "Check the number and the project; list_projects names the projects"}
+}
+
+// ForgeRefusal words a forge's error for a caller. Any other error, and nil, is
+// returned as it is.
+func ForgeRefusal(err error) error {
+	_, limited := errors.AsType[*forge.RateLimitError](err)
+	switch {
+	case errors.Is(err, forge.ErrGone):
+		return &Error{NotFound, err.Error(), "Check the name or number"}
+	case errors.Is(err, forge.ErrRejected):
+		return &Error{InvalidArgument, err.Error(), "Correct the call and send it again"}
+	case errors.Is(err, forge.ErrOutcomeUnknown):
+		return &Error{ForgeUnavailable, err.Error(), "Check whether it took effect before you send it again"}
+	case errors.Is(err, forge.ErrForbidden), errors.Is(err, forge.ErrMoved):
+		return &Error{ForgeUnavailable, err.Error(), "Tell whoever runs the hub"}
+	case limited, errors.Is(err, forge.ErrUnavailable):
+		return &Error{ForgeUnavailable, err.Error(), "Try again later; leases work meanwhile"}
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/store"
+)
+
+// spent reports whether a lease has reached its maximum life at a time.
+func (c *ForgeWorkCoordinator) spent(l *lease, at time.Time) bool {
+	return at.Sub(l.claimedAt) >= c.cfg.Lease.MaxLife
+}
+
+// expireIfDue ends a lease whose time has run out, unless it ran out while no
+// hub was there to take its renewal. Its issue is locked.
+func (c *ForgeWorkCoordinator) expireIfDue(tx *store.Tx, is *issue, l *lease) error {
+	if !l.live() || l.expiresAt.After(tx.Now()) {
+		return nil
+	}
+	reason := fmt.Sprintf("it reached its maximum life of %v", c.cfg.Lease.MaxLife)
+	if !c.spent(l, tx.Now()) {
+		lastPulse, err := store.Column[time.Time](tx.QueryRow(`SELECT at FROM pulse`))
+		if err != nil || !l.graced && c.outage(lastPulse, tx.Now()) && l.expiresAt.After(lastPulse) {
+			return err
+		}
+		reason = "it expired, with no heartbeat since " + l.renewedAt.Format(time.RFC3339)
+	}
+	return c.endAndSave(tx, is, l, events.Hub, ending{outcome: events.Expired, message: reason})
+}
+
+// grantGrace gives the leases that were live at the last pulse before an outage
+// one more period. A lease gets that once between renewals, so that a hub which
+// keeps crashing does not keep a dead worker's issue for ever.
+func (c *ForgeWorkCoordinator) grantGrace(tx *store.Tx, lastPulse time.Time) error {
+	return tx.Exec(`
+		UPDATE leases SET graced = TRUE, expires_at = CASE WHEN claimed_at + $3 < $2 THEN claimed_at + $3 ELSE $2 END
+		WHERE ended_at = 0 AND expires_at > $1 AND NOT graced`,
+		lastPulse, tx.Now().Add(c.cfg.Lease.TTL), c.cfg.Lease.MaxLife.Milliseconds())
+}
+
+// expireLeases ends every lease whose time has run out.
+func (c *ForgeWorkCoordinator) expireLeases(ctx context.Context) error {
+	due, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]*lease, error) {
+		args := store.Args{tx.Now()}
+		query := selectLeases + `WHERE ended_at = 0 AND expires_at <= $1 AND project IN ` + store.In(&args, names(c.registry.List())) + ` LIMIT 200`
+		return store.All(tx, scanLease, query, args...)
+	})
+	if err != nil {
+		return err
+	}
+	for _, l := range due {
+		err := c.db.Write(ctx, func(tx *store.Tx) error {
+			is, err := c.lockIssue(tx, l.project, l.number)
+			if err != nil || !is.leased {
+				return err
+			}
+			current, err := liveLease(tx, is)
+			if err != nil {
+				return err
+			}
+			return c.expireIfDue(tx, is, current)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// HeartbeatResult is a renewed lease.
+type HeartbeatResult struct {
+	Project     string
+	IssueNumber int
+	Duration    time.Duration // since the claim
+	ExpiresAt   time.Time
+	// Remaining is the time until ExpiresAt, for a holder whose clock may differ.
+	Remaining time.Duration
+	// Final says that the lease has reached its maximum life, so that no renewal
+	// will move ExpiresAt.
+	Final bool
+}
+
+// Completion is what a worker reports with finished work. All of it is optional.
+type Completion struct {
+	PRNumber int
+	Summary  string
+	Usage    Usage
+}
+
+// EndResult is a lease that has been ended.
+type EndResult struct {
+	Outcome     string // completed, released or revoked
+	Project     string
+	IssueNumber int
+	WorkerID    string
+	Duration    time.Duration
+	// IssueStatus is the status that the issue has now.
+	IssueStatus string
+}
+
+// maxMessageLength limits a note, a summary or a reason.
+const maxMessageLength = 4000
+
+// HeartbeatIssue implements [WorkCoordinator]. It causes no forge request.
+func (c *ForgeWorkCoordinator) HeartbeatIssue(ctx context.Context, caller Caller, leaseID, note string) (*HeartbeatResult, error) {
+	if err := within("note", note, maxMessageLength); err != nil {
+		return nil, err
+	}
+	note = strings.TrimSpace(text.Clean(note))
+	var result *HeartbeatResult
+	err := c.underLease(ctx, caller, leaseID, func(tx *store.Tx, is *issue, l *lease) error {
+		if !l.live() {
+			return l.lost()
+		}
+		if note != "" && note != l.note {
+			l.note = note
+			if err := is.record(tx, events.Event{Kind: events.Noted, Actor: caller.Name, Worker: l.worker, Detail: note}); err != nil {
+				return err
+			}
+		}
+		err := c.renew(tx, l)
+		result = &HeartbeatResult{
+			Project:     l.project,
+			IssueNumber: l.number,
+			Duration:    tx.Now().Sub(l.claimedAt),
+			ExpiresAt:   l.expiresAt,
+			Remaining:   l.expiresAt.Sub(tx.Now()),
+			Final:       c.spent(l, l.expiresAt),
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// CompleteIssue implements [WorkCoordinator].
+func (c *ForgeWorkCoordinator) CompleteIssue(ctx context.Context, caller Caller, leaseID string, work Completion) (*EndResult, error) {
+	if work.PRNumber < 0 {
+		return nil, invalid("pr_number is %d, and cannot be negative", work.PRNumber)
+	}
+	if err := within("summary", work.Summary, maxMessageLength); err != nil {
+		return nil, err
+	}
+	return c.finish(ctx, caller, leaseID, ending{outcome: events.Completed, message: work.Summary, prNumber: work.PRNumber, usage: work.Usage})
+}
+
+// ReleaseIssue implements [WorkCoordinator].
+func (c *ForgeWorkCoordinator) ReleaseIssue(ctx context.Context, caller Caller, leaseID, reason string, usage Usage) (*EndResult, error) {
+	if err := checkReason(reason); err != nil {
+		return nil, err
+	}
+	return c.finish(ctx, caller, leaseID, ending{outcome: events.Released, message: reason, usage: usage})
+}
+
+func checkReason(reason string) error {
+	if text.Line(reason) == "" {
+		return invalid("reason is empty, and the next holder needs one")
+	}
+	return within("reason", reason, maxMessageLength)
+}
+
+func (u Usage) check() error {
+	const most = 1e12 // Far above real use, and sums of it cannot overflow.
+	for _, amount := range []float64{float64(u.InputTokens), float64(u.OutputTokens), u.CostUSD} {
+		if !(amount >= 0 && amount <= most) {
+			return invalid("usage holds %g, and each amount must be from 0 to %g", amount, most)
+		}
+	}
+	return within("usage.model", u.Model, maxNameLength)
+}
+
+// finish ends a lease at its holder's request.
+func (c *ForgeWorkCoordinator) finish(ctx context.Context, caller Caller, leaseID string, how ending) (*EndResult, error) {
+	if err := how.usage.check(); err != nil {
+		return nil, err
+	}
+	how.message, how.usage.Model = strings.TrimSpace(text.Clean(how.message)), text.Line(how.usage.Model)
+	var result *EndResult
+	err := c.underLease(ctx, caller, leaseID, func(tx *store.Tx, is *issue, l *lease) (err error) {
+		switch {
+		case l.live():
+			err = c.endAndSave(tx, is, l, caller.Name, how)
+		case l.outcome != how.outcome:
+			return l.lost()
+		}
+		result = endResult(is, l)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (c *ForgeWorkCoordinator) endAndSave(tx *store.Tx, is *issue, l *lease, actor string, how ending) error {
+	if err := c.end(tx, is, l, actor, how); err != nil {
+		return err
+	}
+	return c.save(tx, is)
+}
+
+func endResult(is *issue, l *lease) *EndResult {
+	return &EndResult{
+		Outcome:     string(l.outcome),
+		Project:     l.project,
+		IssueNumber: l.number,
+		WorkerID:    l.worker,
+		Duration:    l.endedAt.Sub(l.claimedAt),
+		IssueStatus: statusName(is.status),
+	}
+}
+
+// underLease runs fn on one of the caller's leases, live or ended, with its issue
+// locked. A lease whose time has run out is ended first, and that ending is
+// committed although fn then refuses the call.
+func (c *ForgeWorkCoordinator) underLease(ctx context.Context, caller Caller, leaseID string, fn func(*store.Tx, *issue, *lease) error) error {
+	if err := caller.Require(Worker); err != nil {
+		return err
+	}
+	unknown := &Error{NotFound, "this token holds no such lease", "Pass the lease_id that request_work or claim_issue returned, with the same token"}
+	load := func(tx *store.Tx) (*lease, error) {
+		return orNil(scanLease(tx.QueryRow(selectLeases+`WHERE id = $1 AND caller_id = $2`, strings.TrimSpace(leaseID), caller.ID)))
+	}
+	var refusal error
+	err := c.db.Write(ctx, func(tx *store.Tx) error {
+		l, err := load(tx)
+		if l == nil || !caller.Reaches(l.project) {
+			return cmp.Or(err, error(unknown))
+		}
+		is, err := c.lockIssue(tx, l.project, l.number)
+		if errors.Is(err, projects.ErrNotFound) {
+			return &Error{LeaseLost, "the project " + l.project + " is no longer served by this hub", "Stop work on it and call request_work"}
+		}
+		if err != nil {
+			return err
+		}
+		if l, err = load(tx); err != nil { // It may have ended before the lock was had.
+			return err
+		}
+		if err := c.expireIfDue(tx, is, l); err != nil {
+			return err
+		}
+		if refusal = fn(tx, is, l); errors.Is(refusal, LeaseLost) {
+			return nil
+		}
+		return refusal
+	})
+	return cmp.Or(err, refusal)
+}

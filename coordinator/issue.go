@@ -1,0 +1,153 @@
+package coordinator
+
+import (
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// issue is a row of the mirror.
+type issue struct {
+	project *projects.Project
+	forge.Issue
+	blockers []string // from the forge's own dependency feature, as owner/repo#12
+
+	issueState
+	stored issueState // as last loaded or saved
+}
+
+// issueState is what the hub knows of an issue beyond the forge's copy.
+type issueState struct {
+	statusLabels
+	revision  int64
+	gone      bool // deleted or transferred
+	touched   bool // the hub has written to it, or is about to
+	leased    bool
+	blocked   bool // a dependency is not known to be closed
+	readiness readiness
+	attempts  int
+	queuedAt  time.Time
+	note      statusComment
+}
+
+const issueColumns = `
+	i.project, i.number, i.revision, i.status, i.seen, i.want, i.unsure, i.touched, i.leased, i.blocked, i.readiness,
+	i.attempts, i.queued_at, i.note, i.note_owed, i.note_marker, i.note_id, i.forge_id, i.is_open, i.gone,
+	i.created_at, i.updated_at, i.labels, i.assignees, i.blockers, i.author, i.url, i.title, i.body `
+
+const selectIssues = `SELECT` + issueColumns + `FROM issues i `
+
+// scanIssue fails with projects.ErrNotFound for an issue of a project that has
+// left the registry.
+func (c *ForgeWorkCoordinator) scanIssue(row store.Row) (*issue, error) {
+	var is issue
+	var project string
+	err := row.Scan(
+		&project, &is.Number, &is.revision, &is.status, &is.seen, &is.want, &is.unsure, &is.touched, &is.leased, &is.blocked, &is.readiness,
+		&is.attempts, &is.queuedAt, &is.note.text, &is.note.owed, &is.note.marker, &is.note.id, &is.ID, &is.Open, &is.gone,
+		&is.CreatedAt, &is.UpdatedAt, &is.Labels, &is.Assignees, &is.blockers, &is.Author, &is.URL, &is.Title, &is.Body)
+	if err != nil {
+		return nil, err
+	}
+	is.stored = is.issueState
+	is.project, err = c.registry.Get(project)
+	return &is, err
+}
+
+// loadIssue returns nil for an issue that the mirror does not have.
+func (c *ForgeWorkCoordinator) loadIssue(tx *store.Tx, project string, number int) (*issue, error) {
+	return orNil(c.scanIssue(tx.QueryRow(selectIssues+`WHERE project = $1 AND number = $2`, project, number)))
+}
+
+// lockIssue is loadIssue for a transaction that may change the issue.
+func (c *ForgeWorkCoordinator) lockIssue(tx *store.Tx, project string, number int) (*issue, error) {
+	return orNil(c.scanIssue(tx.QueryRow(selectIssues+`WHERE project = $1 AND number = $2`+tx.Dialect().Lock("i"), project, number)))
+}
+
+// lockOrAddIssue is lockIssue, but adds a blank row, whose ID is 0, if there is none.
+func (c *ForgeWorkCoordinator) lockOrAddIssue(tx *store.Tx, project string, number int) (*issue, error) {
+	if is, err := c.lockIssue(tx, project, number); is != nil || err != nil {
+		return is, err
+	}
+	if err := tx.Exec(`INSERT INTO issues (project, number) VALUES ($1, $2) ON CONFLICT DO NOTHING`, project, number); err != nil {
+		return nil, err
+	}
+	return c.lockIssue(tx, project, number)
+}
+
+// orNil turns a missing row into nil.
+func orNil[T any](row *T, err error) (*T, error) {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return row, nil
+}
+
+// setStatus is a change of status by the hub.
+func (is *issue) setStatus(tx *store.Tx, status string) {
+	is.set(status)
+	is.touched = true
+	if status == statusQueued {
+		is.queuedAt = tx.Now()
+	}
+}
+
+// save stores the hub's state of a locked issue, and brings the ready queue and
+// the outbox in line with it.
+func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
+	var err error
+	if is.readiness, err = c.assess(tx, is); err != nil {
+		return err
+	}
+	err = tx.Exec(`
+		UPDATE issues SET revision = $3, status = $4, seen = $5, want = $6, unsure = $7, touched = $8, leased = $9,
+			blocked = $10, readiness = $11, attempts = $12, queued_at = $13,
+			note = $14, note_owed = $15, note_marker = $16, note_id = $17
+		WHERE project = $1 AND number = $2`,
+		is.project.Name, is.Number, is.revision, is.status, is.seen, is.want, is.unsure, is.touched, is.leased,
+		is.blocked, is.readiness, is.attempts, is.queuedAt,
+		is.note.text, is.note.owed, is.note.marker, is.note.id)
+	if err != nil {
+		return err
+	}
+	if err := placeInQueue(tx, is); err != nil {
+		return err
+	}
+	before := is.stored
+	is.stored = is.issueState
+	if is.owesForge() && (!before.owesForge() || !slices.Equal(before.want, is.want) || before.note.text != is.note.text) {
+		return c.owe(tx, is)
+	}
+	return nil
+}
+
+// saveCopy stores the forge's side of a locked issue.
+func saveCopy(tx *store.Tx, is *issue) error {
+	return tx.Exec(`
+		UPDATE issues SET forge_id = $3, is_open = $4, gone = $5, created_at = $6, updated_at = $7, labels = $8,
+			assignees = $9, blockers = $10, author = $11, url = $12, title = $13, body = $14
+		WHERE project = $1 AND number = $2`,
+		is.project.Name, is.Number, is.ID, is.Open, is.gone, is.CreatedAt, is.UpdatedAt, is.Labels,
+		is.Assignees, is.blockers, is.Author, is.URL, is.Title, is.Body)
+}
+
+// owesForge reports whether the forge may not show the labels and status comment it should.
+func (s *issueState) owesForge() bool {
+	add, remove := s.difference()
+	return !s.gone && (len(add)+len(remove)+len(s.unsure) > 0 || s.note.owed)
+}
+
+// record appends an event about the issue.
+func (is *issue) record(tx *store.Tx, e events.Event) error {
+	e.Project, e.Number = is.project.Name, is.Number
+	return events.Append(tx, e)
+}

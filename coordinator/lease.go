@@ -1,0 +1,122 @@
+package coordinator
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/store"
+)
+
+// Usage is what a worker says that its work cost. The hub cannot check it.
+type Usage struct {
+	Model        string
+	InputTokens  int64
+	OutputTokens int64
+	CostUSD      float64
+}
+
+// lease is a row of the leases table, live or ended.
+type lease struct {
+	id         string
+	project    string
+	number     int
+	callerID   string
+	callerName string
+	worker     string
+	attempt    int
+	wasQueued  bool // else the issue had no status, and goes back to that
+	claimedAt  time.Time
+	renewedAt  time.Time
+	expiresAt  time.Time
+	graced     bool   // extended after an outage, and not renewed since
+	note       string // from the last heartbeat that had one
+	endedAt    time.Time
+	ending
+}
+
+// ending is how a lease ended. It is zero while the lease lives.
+type ending struct {
+	outcome  events.Kind // Completed, Released, Expired, Revoked or Overruled
+	message  string      // the summary or the reason
+	prNumber int
+	usage    Usage
+}
+
+const selectLeases = `
+	SELECT id, project, number, caller_id, caller_name, worker, attempt, was_queued, claimed_at, renewed_at, expires_at,
+		graced, note, ended_at, outcome, message, pr_number, model, input_tokens, output_tokens, cost_usd
+	FROM leases `
+
+func scanLease(row store.Row) (*lease, error) {
+	var l lease
+	return &l, row.Scan(
+		&l.id, &l.project, &l.number, &l.callerID, &l.callerName, &l.worker, &l.attempt, &l.wasQueued, &l.claimedAt, &l.renewedAt, &l.expiresAt,
+		&l.graced, &l.note, &l.endedAt, &l.outcome, &l.message, &l.prNumber, &l.usage.Model, &l.usage.InputTokens, &l.usage.OutputTokens, &l.usage.CostUSD)
+}
+
+// liveLease returns the lease of an issue that is leased.
+func liveLease(tx *store.Tx, is *issue) (*lease, error) {
+	return scanLease(tx.QueryRow(selectLeases+`WHERE project = $1 AND number = $2 AND ended_at = 0`, is.project.Name, is.Number))
+}
+
+func (l *lease) live() bool { return l.endedAt.IsZero() }
+
+// deadline is when a lease claimed at claimedAt expires if it is renewed now.
+func (c *ForgeWorkCoordinator) deadline(now, claimedAt time.Time) time.Time {
+	return now.Add(min(c.cfg.Lease.TTL, claimedAt.Add(c.cfg.Lease.MaxLife).Sub(now)))
+}
+
+// renew extends a live lease whose issue is locked.
+func (c *ForgeWorkCoordinator) renew(tx *store.Tx, l *lease) error {
+	l.renewedAt, l.expiresAt, l.graced = tx.Now(), c.deadline(tx.Now(), l.claimedAt), false
+	return tx.Exec(`UPDATE leases SET renewed_at = $2, expires_at = $3, graced = FALSE, note = $4 WHERE id = $1`, l.id, l.renewedAt, l.expiresAt, l.note)
+}
+
+// end closes the live lease of a locked issue and decides the issue's next
+// status, unless a person already has. The caller saves the issue.
+func (c *ForgeWorkCoordinator) end(tx *store.Tx, is *issue, l *lease, actor string, how ending) error {
+	l.endedAt, l.ending = tx.Now(), how
+	ended, err := tx.Changed(`
+		UPDATE leases SET ended_at = $2, outcome = $3, message = $4, pr_number = $5,
+			model = $6, input_tokens = $7, output_tokens = $8, cost_usd = $9
+		WHERE id = $1 AND ended_at = 0`,
+		l.id, l.endedAt, l.outcome, l.message, l.prNumber, l.usage.Model, l.usage.InputTokens, l.usage.OutputTokens, l.usage.CostUSD)
+	if err != nil {
+		return err
+	}
+	if !ended {
+		return fmt.Errorf("the lease of %s#%d ended while its issue was locked", l.project, l.number)
+	}
+	if err := is.record(tx, events.Event{Kind: l.outcome, Actor: actor, Worker: l.worker, Detail: l.message}); err != nil {
+		return err
+	}
+
+	is.leased = false
+	switch {
+	case l.outcome == events.Overruled:
+	case l.outcome == events.Completed:
+		is.setStatus(tx, statusNeedsQC)
+	case !l.wasQueued:
+		is.setStatus(tx, statusNone)
+	case is.attempts < c.cfg.Lease.MaxAttempts:
+		is.setStatus(tx, statusQueued)
+	default:
+		is.setStatus(tx, statusNeedsHuman)
+		err = is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: fmt.Sprintf("%d attempts ended unfinished", is.attempts)})
+	}
+	is.note.say(c.describeEnd(is, l))
+	return err
+}
+
+// lost tells the holder of an ended lease why.
+func (l *lease) lost() error {
+	why := fmt.Sprintf("was %s at %s", l.outcome, l.endedAt.Format(time.RFC3339))
+	switch l.outcome {
+	case events.Expired, events.Overruled:
+		why = fmt.Sprintf("ended at %s: %s", l.endedAt.Format(time.RFC3339), l.message)
+	case events.Revoked:
+		why += ": " + l.message
+	}
+	return &Error{LeaseLost, fmt.Sprintf("the lease on %s#%d %s", l.project, l.number, why), "Stop work on it, then call request_work, or claim_issue to try for it again"}
+}

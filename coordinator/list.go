@@ -1,0 +1,83 @@
+package coordinator
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// IssueFilter chooses among a project's issues. The zero value is every open one.
+type IssueFilter struct {
+	// Status is matched against both an issue's Status and its Readiness.
+	Status string
+	// Labels must all be on the issue, in any spelling.
+	Labels []string
+	// Query must occur in the title or the body, in any letter case.
+	Query string
+	// After skips the issues up to and including this number.
+	After int
+}
+
+// ListedIssue is an issue in a list.
+type ListedIssue struct {
+	Issue
+	BlockedBy []string
+	WorkerID  string // who holds it, if anyone
+}
+
+// ListIssues returns up to limit issues from the mirror, by number.
+func (c *ForgeWorkCoordinator) ListIssues(ctx context.Context, caller Caller, project string, filter IssueFilter, limit int) ([]ListedIssue, error) {
+	p, err := c.ProjectToRead(caller, project)
+	if err != nil {
+		return nil, err
+	}
+	return store.Get(ctx, c.db, func(tx *store.Tx) ([]ListedIssue, error) {
+		found, err := c.filterIssues(tx, p, filter, limit)
+		listed := make([]ListedIssue, len(found))
+		for i := 0; i < len(found) && err == nil; i++ {
+			listed[i], err = c.listed(tx, found[i])
+		}
+		return listed, err
+	})
+}
+
+func (c *ForgeWorkCoordinator) listed(tx *store.Tx, is *issue) (ListedIssue, error) {
+	blockers, err := blockedBy(tx, is)
+	entry := ListedIssue{Issue: c.view(is), BlockedBy: blockers}
+	if err != nil || !is.leased {
+		return entry, err
+	}
+	l, err := liveLease(tx, is)
+	entry.WorkerID = l.worker
+	return entry, err
+}
+
+func (c *ForgeWorkCoordinator) filterIssues(tx *store.Tx, p *projects.Project, filter IssueFilter, limit int) ([]*issue, error) {
+	const batch = 200
+	status := strings.TrimPrefix(labelKey(statusPrefix+strings.TrimPrefix(labelKey(filter.Status), statusPrefix)), statusPrefix)
+	query := strings.ToLower(filter.Query)
+	fits := func(is *issue) bool {
+		if status != "" && status != statusName(is.status) && status != hyphenate.Replace(string(is.readiness)) {
+			return false
+		}
+		facets := facetsOf(c.labels.asWanted(is.Labels, is.want))
+		return !slices.ContainsFunc(filter.Labels, func(label string) bool { return !slices.Contains(facets, labelKey(label)) }) &&
+			(query == "" || strings.Contains(strings.ToLower(is.Title+"\n"+is.Body), query))
+	}
+
+	var found []*issue
+	for after := filter.After; len(found) < limit; {
+		issues, err := store.All(tx, c.scanIssue, selectIssues+`
+			WHERE project = $1 AND number > $2 AND is_open = $3 AND NOT gone ORDER BY number LIMIT $4`,
+			p.Name, after, status != string(heldClosed), batch)
+		if err != nil || len(issues) == 0 {
+			return found, err
+		}
+		after = issues[len(issues)-1].Number
+		found = append(found, slices.DeleteFunc(issues, func(is *issue) bool { return !fits(is) })...)
+	}
+	return found[:limit], nil
+}

@@ -1,0 +1,151 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// mirror is how far the copy of one project has got.
+type mirror struct {
+	project  string
+	origin   string
+	cursor   string
+	syncedAt time.Time
+	fullAt   time.Time
+	problem  string // of the last poll
+}
+
+func loadMirrors(tx *store.Tx) (map[string]mirror, error) {
+	all, err := store.All(tx, scanMirror, selectMirrors)
+	byProject := make(map[string]mirror, len(all))
+	for _, m := range all {
+		byProject[m.project] = m
+	}
+	return byProject, err
+}
+
+const selectMirrors = `SELECT project, origin, resume_at, synced_at, full_at, problem FROM mirrors `
+
+func scanMirror(row store.Row) (m mirror, err error) {
+	err = row.Scan(&m.project, &m.origin, &m.cursor, &m.syncedAt, &m.fullAt, &m.problem)
+	return m, err
+}
+
+// trouble says why the copy cannot be relied on, or is empty.
+func (m mirror) trouble() string {
+	if m.problem == "" && m.syncedAt.IsZero() {
+		return "the first sync with the forge has not finished"
+	}
+	return m.problem
+}
+
+// runMirror polls one project until ctx ends.
+func (c *ForgeWorkCoordinator) runMirror(ctx context.Context, p *projects.Project) {
+	problem := ""
+	for failures := 0; ; {
+		pause := c.cfg.PollInterval
+		err := c.poll(ctx, p)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			if failures++; err.Error() != problem {
+				problem = err.Error()
+				c.log.Error("cannot sync the project; retrying", "project", p.Name, "error", err)
+			}
+			c.reportProblem(ctx, p, err)
+			pause = backoff(failures, pause, err)
+		case failures > 0:
+			failures, problem = 0, ""
+			c.log.Info("the project is in sync again", "project", p.Name)
+			c.retryOutbox(ctx, p)
+		}
+		if !sleep(ctx, pause, nil) {
+			return
+		}
+	}
+}
+
+func (c *ForgeWorkCoordinator) reportProblem(ctx context.Context, p *projects.Project, problem error) {
+	err := c.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.Exec(`INSERT INTO mirrors (project, problem) VALUES ($1, $2) ON CONFLICT (project) DO UPDATE SET problem = $2`, p.Name, describe(problem))
+	})
+	if err != nil && !errors.Is(problem, store.ErrUnavailable) {
+		c.log.Error("cannot record the project's problem", "project", p.Name, "error", err)
+	}
+}
+
+// describe is an error as it is stored. It may quote a forge.
+func describe(err error) string { return text.Shorten(text.Line(err.Error()), 500) }
+
+// poll takes in what changed on the forge since the last poll. Now and then it
+// passes over every open issue instead, since no list shows a deletion.
+func (c *ForgeWorkCoordinator) poll(ctx context.Context, p *projects.Project) error {
+	tracker, err := p.Tracker()
+	if err != nil {
+		return err
+	}
+	s := scan{c: c, project: p, tracker: tracker}
+	m, err := store.Update(ctx, c.db, func(tx *store.Tx) (mirror, error) {
+		s.began = tx.Now()
+		return c.openMirror(tx, p)
+	})
+	if err != nil {
+		return err
+	}
+
+	if m.cursor != "" {
+		if m.cursor, err = tracker.Scan(ctx, m.cursor, func(page []forge.Issue) error { return s.takePage(ctx, page) }); err != nil {
+			return err
+		}
+	}
+	if m.cursor == "" || s.began.Sub(m.fullAt) >= c.cfg.FullSyncInterval {
+		cursor, err := s.fullPass(ctx)
+		if err != nil {
+			return err
+		}
+		if m.fullAt = s.began; m.cursor == "" {
+			m.cursor = cursor
+		}
+	}
+	// A dependency that cannot be checked must not make the next poll repeat this one.
+	unchecked := c.checkDependencies(ctx, p)
+	err = c.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.Exec(`
+			UPDATE mirrors SET resume_at = $2, synced_at = $3, full_at = $4, problem = CASE WHEN $5 THEN '' ELSE problem END
+			WHERE project = $1`, p.Name, m.cursor, s.began, m.fullAt, unchecked == nil)
+	})
+	return errors.Join(unchecked, err)
+}
+
+// openMirror returns a project's mirror, starting it afresh if the config now
+// names another repository or other labels.
+func (c *ForgeWorkCoordinator) openMirror(tx *store.Tx, p *projects.Project) (mirror, error) {
+	origin := strings.ToLower(fmt.Sprintln(p.Forge, p.GitHubURL+p.GiteaURL, p.FullName(), c.cfg.Labels))
+	if err := tx.Exec(`INSERT INTO mirrors (project) VALUES ($1) ON CONFLICT DO NOTHING`, p.Name); err != nil {
+		return mirror{}, err
+	}
+	m, err := scanMirror(tx.QueryRow(selectMirrors+`WHERE project = $1`, p.Name))
+	if err != nil || m.origin == origin {
+		return m, err
+	}
+	if m.origin != "" {
+		// The hub's own history stays, in case the repository was only renamed.
+		const untouched = ` WHERE project = $1 AND number IN (SELECT number FROM issues WHERE project = $1 AND NOT touched AND number NOT IN (
+			SELECT number FROM outbox WHERE project = $1))`
+		for _, table := range []string{"ready_queue", "dependencies", "issues"} {
+			if err := tx.Exec(`DELETE FROM `+table+untouched, p.Name); err != nil {
+				return m, err
+			}
+		}
+	}
+	return mirror{}, tx.Exec(`UPDATE mirrors SET origin = $2, resume_at = '', synced_at = 0 WHERE project = $1`, p.Name, origin)
+}

@@ -1,0 +1,131 @@
+package coordinator
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+const (
+	// longestBackoff is the most that a passing failure delays the next try.
+	longestBackoff = 30 * time.Second
+	// permanentBackoff is the pause after a failure that needs a person, who
+	// should not also have to tell the hub once it is mended.
+	permanentBackoff = 5 * time.Minute
+)
+
+// owe puts a locked issue in the outbox. The row says only that something is
+// owed, and the issue says what, so changes that outrun the forge coalesce.
+func (c *ForgeWorkCoordinator) owe(tx *store.Tx, is *issue) error {
+	tx.AfterCommit(c.link(is.project.Name).owed.send)
+	return tx.Exec(`
+		INSERT INTO outbox (project, number, owed_at, due_at) VALUES ($1, $2, $3, $3)
+		ON CONFLICT (project, number) DO UPDATE SET due_at = $3 WHERE outbox.due_at > $3`,
+		is.project.Name, is.Number, tx.Now())
+}
+
+// wakeOutboxes wakes the projects with work that another hub added or whose backoff has ended.
+func (c *ForgeWorkCoordinator) wakeOutboxes(ctx context.Context) error {
+	due, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]string, error) {
+		return store.All(tx, store.Column[string], `SELECT DISTINCT project FROM outbox WHERE due_at <= $1`, tx.Now())
+	})
+	for _, project := range due {
+		c.link(project).owed.send()
+	}
+	return err
+}
+
+// retryOutbox makes all that a project owes due now, since what failed may have been mended.
+func (c *ForgeWorkCoordinator) retryOutbox(ctx context.Context, p *projects.Project) {
+	err := c.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.Exec(`UPDATE outbox SET due_at = $2 WHERE project = $1 AND due_at > $2`, p.Name, tx.Now())
+	})
+	if err != nil && ctx.Err() == nil {
+		c.log.Error("cannot hasten the outbox", "project", p.Name, "error", err)
+	}
+	c.link(p.Name).recovered.send()
+	c.link(p.Name).owed.send()
+}
+
+// runOutbox delivers for one project until ctx ends.
+func (c *ForgeWorkCoordinator) runOutbox(ctx context.Context, p *projects.Project) {
+	link := c.link(p.Name)
+	c.retryOutbox(ctx, p)
+	for failures := 0; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-link.owed:
+		}
+		if err := c.deliverDue(ctx, p); err != nil {
+			// The forge cannot even be read, so spare it the other issues for a while.
+			sleep(ctx, backoff(failures, longestBackoff, err), link.recovered)
+			failures++
+		} else {
+			failures = 0
+		}
+	}
+}
+
+// deliverDue delivers a batch of issues side by side, and each issue's writes in
+// order. It stops early, with the error, when an issue cannot be read.
+func (c *ForgeWorkCoordinator) deliverDue(ctx context.Context, p *projects.Project) error {
+	due, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]int, error) {
+		return store.All(tx, store.Column[int], `
+			SELECT number FROM outbox WHERE project = $1 AND due_at <= $2 ORDER BY due_at, number LIMIT 32`, p.Name, tx.Now())
+	})
+	if len(due) == 0 {
+		return err
+	}
+	defer c.link(p.Name).owed.send()
+
+	starting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var deliveries sync.WaitGroup
+	lane := c.lane(p)
+	for i := 0; i < len(due) && starting.Err() == nil; i++ {
+		select {
+		case <-starting.Done():
+		case lane <- struct{}{}:
+			deliveries.Go(func() {
+				defer func() { <-lane }()
+				if err := c.deliver(ctx, p, due[i]); err != nil {
+					stop(err)
+				}
+			})
+		}
+	}
+	deliveries.Wait()
+	return context.Cause(starting)
+}
+
+// postpone records why a locked issue's delivery failed, and when to try again.
+func (c *ForgeWorkCoordinator) postpone(tx *store.Tx, is *issue, failure error) error {
+	var tries int
+	var problem string
+	err := tx.QueryRow(`SELECT tries, problem FROM outbox WHERE project = $1 AND number = $2`, is.project.Name, is.Number).Scan(&tries, &problem)
+	if err != nil {
+		return err
+	}
+	pause := backoff(tries, longestBackoff, failure)
+	if permanent(failure) {
+		pause = permanentBackoff
+	}
+	if describe(failure) != problem {
+		problem = describe(failure)
+		tx.AfterCommit(func() {
+			c.log.Warn("a forge write failed and will be retried", "project", is.project.Name, "issue", is.Number, "error", problem)
+		})
+		if permanent(failure) {
+			if err := is.record(tx, events.Event{Kind: events.WriteFailed, Actor: events.Hub, Detail: problem}); err != nil {
+				return err
+			}
+		}
+	}
+	return tx.Exec(`UPDATE outbox SET tries = tries + 1, due_at = $3, problem = $4, permanent = $5 WHERE project = $1 AND number = $2`,
+		is.project.Name, is.Number, tx.Now().Add(pause), problem, permanent(failure))
+}

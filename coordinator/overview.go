@@ -1,0 +1,91 @@
+package coordinator
+
+import (
+	"context"
+	"time"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// Backlog counts open issues by whether they are ready, or else why not.
+type Backlog struct {
+	Ready     int
+	NotQueued int
+	Assigned  int
+	Blocked   int
+	Claimed   int
+	Phase     int // not admitted by the phase
+}
+
+func countBacklog(tx *store.Tx, list ...*projects.Project) (Backlog, error) {
+	args := store.Args{heldClosed}
+	query := `SELECT readiness, count(*) FROM issues WHERE readiness <> $1 AND project IN ` + store.In(&args, names(list)) + ` GROUP BY readiness`
+	n, err := store.Pairs[readiness, int](tx, query, args...)
+	return Backlog{
+		Ready: n[ready], NotQueued: n[heldNotQueued], Assigned: n[heldAssigned],
+		Blocked: n[heldBlocked], Claimed: n[heldClaimed], Phase: n[heldByPhase],
+	}, err
+}
+
+// ProjectInfo is the state of one project, as the store has it.
+type ProjectInfo struct {
+	Project *projects.Project
+	Phase   config.Phase
+	Backlog Backlog
+	// SyncedAt is when the last good poll began. SyncProblem says why the mirror
+	// cannot be relied on, if it cannot.
+	SyncedAt    time.Time
+	SyncProblem string
+	// Undelivered counts the issues that the forge does not yet show as it should.
+	// Failed counts the writes that will not arrive unless a person steps in.
+	Undelivered int
+	Failed      int
+	// OwedSince is the age of the oldest undelivered write, and WriteProblem its last error.
+	OwedSince    time.Time
+	WriteProblem string
+}
+
+// ListProjects describes the projects in the caller's reach. It makes no forge call.
+func (c *ForgeWorkCoordinator) ListProjects(ctx context.Context, caller Caller) ([]ProjectInfo, error) {
+	if err := caller.Require(Viewer); err != nil {
+		return nil, err
+	}
+	return store.Get(ctx, c.db, func(tx *store.Tx) ([]ProjectInfo, error) {
+		mirrors, err := loadMirrors(tx)
+		if err != nil {
+			return nil, err
+		}
+		var all []ProjectInfo
+		for _, p := range c.ProjectsInReach(caller) {
+			info := ProjectInfo{Project: p, SyncedAt: mirrors[p.Name].syncedAt, SyncProblem: mirrors[p.Name].trouble()}
+			if info.Phase, err = p.PhaseIn(tx); err != nil {
+				return nil, err
+			}
+			if info.Backlog, err = countBacklog(tx, p); err != nil {
+				return nil, err
+			}
+			err = tx.QueryRow(`
+				SELECT count(*), min(owed_at), (SELECT count(*) FROM (`+selectWriteProblems+`) w WHERE project = $1 AND permanent),
+					coalesce((SELECT problem FROM (`+selectWriteProblems+`) w WHERE project = $1 ORDER BY owed_at LIMIT 1), '')
+				FROM outbox WHERE project = $1`, p.Name).Scan(&info.Undelivered, &info.OwedSince, &info.Failed, &info.WriteProblem)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, info)
+		}
+		return all, nil
+	})
+}
+
+// selectWriteProblems lists every write whose last try failed.
+const selectWriteProblems = `
+	SELECT project, number, owed_at, problem, permanent FROM outbox WHERE problem <> ''
+	UNION ALL
+	SELECT project, number, owed_at, problem, TRUE FROM outbox_comments WHERE problem <> ''`
+
+func writeProblems(tx *store.Tx, is *issue) ([]string, error) {
+	return store.All(tx, store.Column[string], `
+		SELECT problem FROM (`+selectWriteProblems+`) w WHERE project = $1 AND number = $2 ORDER BY owed_at LIMIT 5`, is.project.Name, is.Number)
+}

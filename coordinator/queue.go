@@ -1,0 +1,174 @@
+package coordinator
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// readiness says that an issue is ready, or the first reason why it is not.
+type readiness string
+
+const (
+	ready         readiness = "ready"
+	heldClosed    readiness = "closed"
+	heldClaimed   readiness = "claimed"
+	heldNotQueued readiness = "not_queued"
+	heldAssigned  readiness = "assigned"
+	heldBlocked   readiness = "blocked"
+	heldByPhase   readiness = "phase"
+)
+
+// topicReady is notified when an issue enters the ready queue.
+const topicReady = "ready"
+
+// anyFacet is the facet that every ready issue has. Label keys are lower-case.
+const anyFacet = "ANY"
+
+// priorities are the values of priority labels, most urgent first.
+var priorities = []string{"critical", "high", "normal", "low"}
+
+// headStart is how long an issue must have waited to go before a new one of the
+// next priority up, so that none starves.
+const headStart = 7 * 24 * time.Hour
+
+func (c *ForgeWorkCoordinator) assess(tx *store.Tx, is *issue) (readiness, error) {
+	switch {
+	case !is.Open:
+		return heldClosed, nil
+	case is.status == statusClaimed:
+		return heldClaimed, nil
+	case is.status != statusQueued:
+		return heldNotQueued, nil
+	case len(is.Assignees) > 0:
+		return heldAssigned, nil
+	case is.blocked:
+		return heldBlocked, nil
+	}
+	phase, err := is.project.PhaseIn(tx)
+	if !c.cfg.Phases.Admits(phase, is.agentTypes()) {
+		return heldByPhase, err
+	}
+	return ready, err
+}
+
+func (is *issue) agentTypes() []string { return labelValues(is.Labels, agentPrefix) }
+
+// priorityOf returns the most urgent priority among labels.
+func priorityOf(labels []string) string {
+	if labelled := intersect(priorities, labelValues(labels, priorityPrefix)); len(labelled) > 0 {
+		return labelled[0]
+	}
+	return "normal"
+}
+
+// facetsOf returns the keys by which a filter can find an issue with these labels.
+func facetsOf(labels []string) []string {
+	facets := []string{anyFacet, priorityPrefix + priorityOf(labels)}
+	for _, label := range labels {
+		facets = append(facets, labelKey(label))
+	}
+	return union(facets, nil)
+}
+
+// placeInQueue makes the issue's rows in the ready queue match its readiness.
+func placeInQueue(tx *store.Tx, is *issue) error {
+	if is.stored.readiness == ready {
+		if err := tx.Exec(`DELETE FROM ready_queue WHERE project = $1 AND number = $2`, is.project.Name, is.Number); err != nil {
+			return err
+		}
+	}
+	if is.readiness != ready {
+		return nil
+	}
+	place := is.queuedAt.Add(time.Duration(slices.Index(priorities, priorityOf(is.Labels))) * headStart)
+	args := store.Args{is.project.Name, is.Number, place}
+	var rows []string
+	for _, facet := range facetsOf(is.Labels) {
+		rows = append(rows, "($1, $2, $3, "+args.Add(facet)+")")
+	}
+	if err := tx.Exec(`INSERT INTO ready_queue (project, number, place, facet) VALUES `+strings.Join(rows, ", "), args...); err != nil {
+		return err
+	}
+	return tx.Notify(topicReady)
+}
+
+// A search looks for the first ready issue that has all of its facets.
+type search struct {
+	projects []*projects.Project
+	all      bool     // projects is the whole registry
+	facets   []string // at least one
+}
+
+// from returns the clauses that select the search's rows of the ready queue, in
+// order, within a project or, if that is empty, within all.
+func (s search) from(args *store.Args, project string) string {
+	// CROSS JOIN keeps SQLite from starting with the issues table.
+	clauses := `FROM ready_queue q CROSS JOIN issues i
+		WHERE i.project = q.project AND i.number = q.number AND i.readiness = 'ready' AND q.facet = ` + args.Add(s.facets[0])
+	if project != "" {
+		clauses += ` AND q.project = ` + args.Add(project)
+	}
+	for _, facet := range s.facets[1:] {
+		clauses += ` AND EXISTS (SELECT 1 FROM ready_queue f WHERE f.project = q.project AND f.number = q.number AND f.facet = ` + args.Add(facet) + `)`
+	}
+	return clauses + ` ORDER BY q.place, q.number LIMIT 1`
+}
+
+// pick locks and returns the first issue that fits, or nil. Its cost is a seek in
+// an index, or one for each project when the search covers only some.
+func (c *ForgeWorkCoordinator) pick(tx *store.Tx, s search) (*issue, error) {
+	if s.all {
+		// The queue may still hold a project that has left the registry.
+		if is, err := c.pickFrom(tx, s, ""); !errors.Is(err, projects.ErrNotFound) {
+			return is, err
+		}
+	}
+	order, err := s.projectsInOrder(tx)
+	if err != nil {
+		return nil, err
+	}
+	for _, project := range order {
+		if is, err := c.pickFrom(tx, s, project); is != nil || err != nil {
+			return is, err
+		}
+	}
+	return nil, nil
+}
+
+func (c *ForgeWorkCoordinator) pickFrom(tx *store.Tx, s search, project string) (*issue, error) {
+	var args store.Args
+	query := `SELECT` + issueColumns + s.from(&args, project)
+	// Pass over what others are claiming; but the mirror holds rows too, so wait
+	// for them before saying that there is nothing.
+	for _, lock := range slices.Compact([]string{tx.Dialect().LockFree("i"), tx.Dialect().Lock("i")}) {
+		if is, err := orNil(c.scanIssue(tx.QueryRow(query+lock, args...))); is != nil || err != nil {
+			return is, err
+		}
+	}
+	return nil, nil
+}
+
+// projectsInOrder names the projects worth trying, by the place of their first issue.
+func (s search) projectsInOrder(tx *store.Tx) ([]string, error) {
+	if len(s.projects) == 1 {
+		return names(s.projects), nil
+	}
+	heads := make(map[string]int64)
+	for _, p := range s.projects {
+		var args store.Args
+		query := `SELECT q.project, q.place ` + s.from(&args, p.Name)
+		head, err := store.Pairs[string, int64](tx, query, args...)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(heads, head)
+	}
+	return slices.SortedFunc(maps.Keys(heads), func(a, b string) int { return cmp.Compare(heads[a], heads[b]) }), nil
+}

@@ -1,0 +1,140 @@
+package coordinator
+
+import (
+	"context"
+	"time"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// Issue is the hub's view of an issue. Its text has lost invisible characters but
+// is otherwise as anyone may have written it.
+type Issue struct {
+	Project string
+	Number  int
+	Title   string
+	Body    string
+	URL     string
+	Author  string
+	Open    bool
+	// Labels are as the forge will show them once the outbox has caught up.
+	Labels    []string
+	Assignees []string
+	// Status is none, queued, claimed, needs-qc, needs-human, or the value of
+	// someone else's status label.
+	Status string
+	// Readiness is ready, or why not: closed, claimed, not_queued, assigned,
+	// blocked or phase.
+	Readiness string
+	Priority  string
+	Attempts  int
+	UpdatedAt time.Time
+}
+
+func (c *ForgeWorkCoordinator) view(is *issue) Issue {
+	labels := c.labels.asWanted(is.Labels, is.want)
+	for i, label := range labels {
+		labels[i] = text.Line(label)
+	}
+	return Issue{
+		Project:   is.project.Name,
+		Number:    is.Number,
+		Title:     is.Title,
+		Body:      is.Body,
+		URL:       is.URL,
+		Author:    is.Author,
+		Open:      is.Open,
+		Labels:    labels,
+		Assignees: is.Assignees,
+		Status:    statusName(is.status),
+		Readiness: string(is.readiness),
+		Priority:  priorityOf(is.Labels),
+		Attempts:  is.attempts,
+		UpdatedAt: is.UpdatedAt,
+	}
+}
+
+// IssueDetail is an issue with all that the hub knows about it.
+type IssueDetail struct {
+	Issue
+	BlockedBy []string
+	Claim     *ClaimInfo // nil unless it is claimed
+	Earlier   []Attempt
+	// Comments must not be changed. CommentsError says why they are missing, if they are.
+	Comments      []forge.Comment
+	CommentsError string
+	// WriteProblems says why something owed to the forge has not arrived.
+	WriteProblems []string
+}
+
+// GetIssue returns an issue from the mirror, with its comments from the forge.
+func (c *ForgeWorkCoordinator) GetIssue(ctx context.Context, caller Caller, project string, number int) (*IssueDetail, error) {
+	p, err := c.ProjectToRead(caller, project)
+	if err != nil {
+		return nil, err
+	}
+	is, err := c.findIssue(ctx, p, number)
+	if err != nil {
+		return nil, err
+	}
+	detail := &IssueDetail{Issue: c.view(is)}
+	err = c.db.Read(ctx, func(tx *store.Tx) (err error) {
+		if detail.BlockedBy, err = blockedBy(tx, is); err != nil {
+			return err
+		}
+		if detail.Earlier, err = earlierAttempts(tx, is); err != nil {
+			return err
+		}
+		if detail.WriteProblems, err = writeProblems(tx, is); err != nil {
+			return err
+		}
+		claims, err := listClaims(tx, p, number)
+		if len(claims) > 0 {
+			detail.Claim = &claims[0]
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if detail.Comments, err = c.comments(ctx, is); err != nil {
+		detail.CommentsError = describe(err)
+	}
+	return detail, nil
+}
+
+// findIssue returns an issue from the mirror, asking the forge if it is not there.
+func (c *ForgeWorkCoordinator) findIssue(ctx context.Context, p *projects.Project, number int) (*issue, error) {
+	load := func(tx *store.Tx) (*issue, error) { return c.loadIssue(tx, p.Name, number) }
+	is, err := store.Get(ctx, c.db, load)
+	if is == nil && err == nil {
+		if err := c.catchUp(ctx, p, number); err != nil {
+			return nil, ForgeRefusal(err)
+		}
+		is, err = store.Get(ctx, c.db, load)
+	}
+	if err == nil && (is == nil || is.gone) {
+		return nil, noSuchIssue(p.Name, number)
+	}
+	return is, err
+}
+
+// changeIssue runs change on a locked issue, asking the forge for it if the mirror lacks it.
+func (c *ForgeWorkCoordinator) changeIssue(ctx context.Context, p *projects.Project, number int, change func(*store.Tx, *issue) error) error {
+	if _, err := c.findIssue(ctx, p, number); err != nil {
+		return err
+	}
+	return c.db.Write(ctx, func(tx *store.Tx) error {
+		is, err := c.lockIssue(tx, p.Name, number)
+		if err != nil {
+			return err
+		}
+		if is == nil {
+			return noSuchIssue(p.Name, number)
+		}
+		return change(tx, is)
+	})
+}

@@ -1,0 +1,112 @@
+package coordinator
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+// refPattern matches #12, owner/repo#12 and the address of an issue or pull request.
+const refPattern = `(?:([\w.-]+)/([\w.-]+))?#(\d+)\b|https?://[^\s)>\]]*?/([\w.-]+)/([\w.-]+)/(?:issues|pulls?)/(\d+)\b[^\s,)>\]]*`
+
+var (
+	wholeRef = regexp.MustCompile(`^(?:` + refPattern + `)$`)
+	// nextRef is the next item of a list in prose: "#1, #2 (the schema) and PR #3".
+	nextRef = regexp.MustCompile(`(?i)^(?:[\s,;:&*_\[\]<>+-]|\([^()]*\)|(?:and|issues?|prs?)\b)*?(?:` + refPattern + `)`)
+
+	phrase    = regexp.MustCompile(`(?i)(\bnot |n['’]t |\bno longer |\bnever )?(?:\b|_)(?:depends|blocked)[ _-](?:upon|on|by)`)
+	listItem  = regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s*)?`)
+	withdrawn = regexp.MustCompile(`(?s:<!--.*?-->)|~~.*?~~`)
+
+	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
+	dependsOn   = regexp.MustCompile(`(?im)^[ \t]*["']?depends[_-]on["']?[ \t]*:(.*(?:\n(?:[ \t]*[-#\]].*|[ \t]+[^:\n]*(?:://.*)?|)$)*)`)
+	yamlComment = regexp.MustCompile(`(?m)(?:^|\s)#(?:[^\d\n].*)?$`)
+)
+
+// parseRef reads one reference. Owner and Repo are empty if it names no repository.
+func parseRef(s string) (forge.IssueRef, bool) {
+	if s != "" && strings.Trim(s, "0123456789") == "" {
+		s = "#" + s
+	}
+	return refFrom(wholeRef.FindStringSubmatch(s))
+}
+
+func refFrom(match []string) (forge.IssueRef, bool) {
+	if match == nil {
+		return forge.IssueRef{}, false
+	}
+	number, err := strconv.ParseInt(match[3]+match[6], 10, 32)
+	return forge.IssueRef{Owner: match[1] + match[4], Repo: match[2] + match[5], Number: int(number)}, err == nil && number > 0
+}
+
+// refKey is the same for all spellings of a reference that names its repository.
+func refKey(ref forge.IssueRef) string { return strings.ToLower(ref.String()) }
+
+// statedDependencies returns what a cleaned issue body says it depends on, and the
+// entries of its front matter that are no reference.
+func statedDependencies(body string) (refs []forge.IssueRef, unreadable []string) {
+	if matter := frontMatter.FindStringSubmatch(body); matter != nil {
+		if entry := dependsOn.FindStringSubmatchIndex(matter[1]); entry != nil {
+			refs, unreadable = frontMatterDependencies(matter[1][entry[2]:entry[3]])
+			body = matter[1][:entry[0]] + matter[1][entry[1]:] + body[len(matter[0]):]
+		}
+	}
+	if phrase.MatchString(body) {
+		refs = append(refs, proseDependencies(withdrawn.ReplaceAllString(text.WithoutCode(body), ""))...)
+	}
+	return refs, unreadable
+}
+
+// frontMatterDependencies reads the value of depends_on. A YAML parser cannot: it
+// takes the #12 that people write there for a comment, and so would free the issue.
+func frontMatterDependencies(value string) (refs []forge.IssueRef, unreadable []string) {
+	separator := func(r rune) bool { return strings.ContainsRune(" \t\n,[]\"'", r) }
+	for _, entry := range strings.FieldsFunc(yamlComment.ReplaceAllString(value, ""), separator) {
+		switch ref, ok := parseRef(entry); {
+		case ok:
+			refs = append(refs, ref)
+		case !strings.Contains(" - ~ null none and ", " "+strings.ToLower(entry)+" "):
+			unreadable = append(unreadable, fmt.Sprintf("%q in depends_on", text.Shorten(entry, 60)))
+		}
+	}
+	return refs, unreadable
+}
+
+// proseDependencies finds "Depends on #1, #2" and "Blocked by:" above a list.
+func proseDependencies(prose string) []forge.IssueRef {
+	var refs []forge.IssueRef
+	inList := false
+	for line := range strings.Lines(prose) {
+		if item := listItem.FindString(line); inList && item != "" {
+			refs = append(refs, leadingRefs(line[len(item):])...)
+		} else if strings.TrimSpace(line) != "" {
+			inList = false
+		}
+		for _, at := range phrase.FindAllStringSubmatchIndex(line, maxDependencies+1) {
+			if negated := at[2] >= 0; !negated {
+				rest := line[at[1]:]
+				refs = append(refs, leadingRefs(rest)...)
+				inList = inList || strings.Trim(rest, ":*_ \t\n") == ""
+			}
+		}
+	}
+	return refs
+}
+
+// leadingRefs returns the list of references that s begins with.
+func leadingRefs(s string) []forge.IssueRef {
+	var refs []forge.IssueRef
+	for len(refs) <= maxDependencies {
+		match := nextRef.FindStringSubmatch(s)
+		ref, ok := refFrom(match)
+		if !ok {
+			break
+		}
+		refs, s = append(refs, ref), s[len(match[0]):]
+	}
+	return refs
+}

@@ -1,0 +1,43 @@
+package coordinator
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+func TestDependenciesAreReadAsPeopleWriteThem(t *testing.T) {
+	for body, want := range map[string]string{
+		"Depends on #12":                                        "#12",
+		"Blocked by #12, #13 and acme/API#14.":                  "#12 #13 acme/api#14",
+		"**Depends on:** #1 (the schema), PR #2. See #3":        "#1 #2",
+		"- _blocked by_ [#4](https://example.com/a/b/issues/4)": "#4",
+		"This depends on https://example.com/a/b/pull/5/files":  "a/b#5",
+		"## Depends on\n\n- [ ] #1 first\n- #2\n\nText\n- #3":   "#1 #2",
+		"Not blocked by #1; it no longer depends on #2":         "",
+		"It depends on the weather, see #1":                     "",
+		"`Depends on #1`\n```\nBlocked by #2\n```":              "",
+		"<!-- Depends on #1\n--> ~~Blocked by #2~~":             "",
+
+		"---\ndepends_on: 12\n---":                                         "#12",
+		"\ufeff---\r\ndepends_on: #12 #13\r\n---\r\nDepends on #14":        "#12 #13 #14",
+		"---\ndepends_on: [12, #13, \"acme/api#14\"] # why\n---":           "#12 #13 acme/api#14",
+		"---\ntitle: a: b\ndepends_on:\n  - #1\n\n  - '2'\nsize: 3\n---\n": "#1 #2",
+		"---\ndepends_on:\n- 1\n# 2 is done\n- 3\n---":                     "#1 #3",
+		"---\ndepends_on: [\n  1,\n  2\n]\n---":                            "#1 #2",
+		"---\ndepends_on: []\n---":                                         "",
+		"---\ndepends_on: none\n---":                                       "",
+		"---\ndepends_on: [1, soon, 0]\n---":                               `#1 "soon" in depends_on "0" in depends_on`,
+		"---\nA rule, not front matter. Depends on #7\n---":                "#7",
+	} {
+		refs, unreadable := statedDependencies(text.Clean(body))
+		var got []string
+		for _, ref := range refs {
+			got = append(got, strings.TrimPrefix(refKey(ref), "/"))
+		}
+		if got := strings.Join(append(got, unreadable...), " "); got != want {
+			t.Errorf("%q\n got: %s\nwant: %s", body, got, want)
+		}
+	}
+}

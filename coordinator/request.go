@@ -1,0 +1,170 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// WorkRequestOptions narrows a request for work. The zero value takes any ready
+// issue in the caller's reach, without waiting.
+type WorkRequestOptions struct {
+	ClaimOptions
+	// Project is a name or owner/repo. Empty means every project in reach.
+	Project string
+	// Labels must all be on the issue, in any spelling.
+	Labels []string
+	// Priority is critical, high, normal or low.
+	Priority string
+	// Complexity is the VALUE of a label complexity:VALUE.
+	Complexity string
+	// Wait is how long to wait for an issue to become ready.
+	Wait time.Duration
+}
+
+// NoWorkError is the answer of RequestWork when no issue fits.
+type NoWorkError struct {
+	// Backlog counts the open issues of the projects asked. Those that it has as
+	// ready did not pass the filters.
+	Backlog Backlog
+	// Details tell of a few blocked issues, and of forges that cannot be read.
+	Details []string
+	// Advice says how to get work into the queue.
+	Advice string
+}
+
+func (e *NoWorkError) Error() string { return "no_work: no ready issue fits. " + e.Advice }
+
+// RequestWork implements [WorkCoordinator].
+func (c *ForgeWorkCoordinator) RequestWork(ctx context.Context, caller Caller, opts WorkRequestOptions) (*ClaimResult, error) {
+	s, err := c.searchFor(caller, opts)
+	if err != nil {
+		return nil, err
+	}
+	timeout := time.NewTimer(opts.Wait)
+	defer timeout.Stop()
+	for aligned := false; ; {
+		var arrival <-chan struct{}
+		if opts.Wait > 0 {
+			arrival = c.db.Watch(topicReady)
+		}
+		claim, err := c.claim(ctx, caller, opts.ClaimOptions, func(tx *store.Tx) (*issue, error) { return c.pickAdmitted(tx, s) })
+		if claim != nil || err != nil {
+			return claim, err
+		}
+		if !aligned {
+			aligned = true
+			rebuilt, err := c.alignPhases(ctx, s.projects)
+			if err != nil {
+				return nil, err
+			}
+			if rebuilt {
+				continue
+			}
+		}
+		select {
+		case <-arrival:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-timeout.C:
+			return nil, c.db.Read(ctx, func(tx *store.Tx) error { return c.explainNoWork(tx, s.projects) })
+		}
+	}
+}
+
+func (c *ForgeWorkCoordinator) searchFor(caller Caller, opts WorkRequestOptions) (search, error) {
+	caller.ActiveProject = ""
+	candidates, err := c.candidates(caller, Worker, opts.Project)
+	if err != nil {
+		return search{}, err
+	}
+	s := search{projects: candidates, all: len(caller.Projects) == 0 && len(candidates) > 1}
+
+	labels, err := checkLabels(opts.Labels)
+	if err != nil {
+		return s, err
+	}
+	for _, label := range labels {
+		// Every ready issue is queued, whether or not the forge shows it yet.
+		if c.labels.statusOf(label) != statusQueued {
+			s.facets = append(s.facets, labelKey(label))
+		}
+	}
+	if opts.Complexity != "" {
+		s.facets = append(s.facets, labelKey(complexityPrefix+opts.Complexity))
+	}
+	if opts.Priority != "" {
+		key := labelKey(priorityPrefix + opts.Priority)
+		if !slices.Contains(priorities, strings.TrimPrefix(key, priorityPrefix)) {
+			return s, invalid("the priority %q is not one of %s", opts.Priority, strings.Join(priorities, ", "))
+		}
+		s.facets = append(s.facets, key)
+	}
+	if len(s.facets) == 0 {
+		s.facets = []string{anyFacet}
+	}
+	return s, nil
+}
+
+// pickAdmitted is pick, checked against the phase in force, since the queue
+// follows a change of phase only moments later.
+func (c *ForgeWorkCoordinator) pickAdmitted(tx *store.Tx, s search) (*issue, error) {
+	for {
+		is, err := c.pick(tx, s)
+		if is == nil || err != nil {
+			return nil, err
+		}
+		if now, err := c.assess(tx, is); now == ready || err != nil {
+			return is, err
+		}
+		if err := c.save(tx, is); err != nil {
+			return nil, err
+		}
+		// The phase may change back before alignPhases has seen it change at all.
+		if err := tx.Exec(`UPDATE mirrors SET admits = '' WHERE project = $1`, is.project.Name); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// explainNoWork returns a *NoWorkError, unless the store fails.
+func (c *ForgeWorkCoordinator) explainNoWork(tx *store.Tx, list []*projects.Project) error {
+	const shown = 5
+	why := &NoWorkError{Advice: fmt.Sprintf(
+		"A person queues an issue by adding the label %s, or with `leasehub issue queue NUMBER`. Call request_work again to wait for one.",
+		c.cfg.Labels.Queued)}
+	var err error
+	if why.Backlog, err = countBacklog(tx, list...); err != nil {
+		return err
+	}
+
+	mirrors, err := loadMirrors(tx)
+	if err != nil {
+		return err
+	}
+	for _, p := range list {
+		if problem := mirrors[p.Name].trouble(); problem != "" && len(why.Details) < shown {
+			why.Details = append(why.Details, p.Name+": "+problem)
+		}
+	}
+
+	args := store.Args{heldBlocked, shown}
+	query := selectIssues + `WHERE readiness = $1 AND project IN ` + store.In(&args, names(list)) + ` ORDER BY project, number LIMIT $2`
+	blocked, err := store.All(tx, c.scanIssue, query, args...)
+	if err != nil {
+		return err
+	}
+	for _, is := range blocked {
+		blockers, err := blockedBy(tx, is)
+		if err != nil {
+			return err
+		}
+		why.Details = append(why.Details, fmt.Sprintf("%s#%d is blocked by %s", is.project.Name, is.Number, strings.Join(blockers, "; ")))
+	}
+	return why
+}

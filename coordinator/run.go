@@ -1,0 +1,124 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// errNotLeader stops a job whose hub has lost the lead, as after a long pause.
+var errNotLeader = errors.New("another hub has taken over the background jobs")
+
+// Run does the background work until ctx ends: it expires leases, mirrors each
+// project and delivers its outbox. Failures are logged and retried, and one
+// project's do not touch the others. Of the hubs on one database only one does
+// this at a time, and another takes over within seconds when it stops.
+func (c *ForgeWorkCoordinator) Run(ctx context.Context) {
+	crews := make(map[*projects.Project]func())
+	defer c.resign(context.WithoutCancel(ctx))
+	defer c.staff(ctx, crews, nil)
+
+	ticker := time.NewTicker(c.pulsePeriod())
+	defer ticker.Stop()
+	for problem := ""; ; {
+		if err := c.tick(ctx, crews); err == nil {
+			problem = ""
+		} else if ctx.Err() == nil && err.Error() != problem {
+			problem = err.Error()
+			c.log.Error("background work failed; retrying", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+func (c *ForgeWorkCoordinator) tick(ctx context.Context, crews map[*projects.Project]func()) error {
+	leading, err := store.Update(ctx, c.db, c.pulse)
+	if err != nil {
+		return err
+	}
+	if !leading {
+		c.staff(ctx, crews, nil)
+		return nil
+	}
+	list := c.registry.List()
+	c.staff(ctx, crews, list)
+	_, err = c.alignPhases(ctx, list)
+	return errors.Join(err, c.expireLeases(ctx), c.wakeOutboxes(ctx))
+}
+
+// staff leaves a mirror and an outbox running for exactly the projects in list.
+func (c *ForgeWorkCoordinator) staff(ctx context.Context, crews map[*projects.Project]func(), list []*projects.Project) {
+	for p, stop := range crews {
+		if !slices.Contains(list, p) {
+			stop()
+			delete(crews, p)
+		}
+	}
+	for _, p := range list {
+		if crews[p] != nil {
+			continue
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		var crew sync.WaitGroup
+		crew.Go(func() { c.runMirror(ctx, p) })
+		crew.Go(func() { c.runOutbox(ctx, p) })
+		crews[p] = func() {
+			cancel()
+			crew.Wait()
+		}
+	}
+}
+
+func (c *ForgeWorkCoordinator) pulsePeriod() time.Duration {
+	return min(max(c.cfg.Lease.TTL/4, 50*time.Millisecond), time.Second)
+}
+
+// outage reports whether the leader has been silent for too long to be alive.
+func (c *ForgeWorkCoordinator) outage(lastPulse, now time.Time) bool {
+	return now.Sub(lastPulse) > 3*c.pulsePeriod()
+}
+
+// pulse keeps or takes the lead, and reports whether this hub has it.
+func (c *ForgeWorkCoordinator) pulse(tx *store.Tx) (bool, error) {
+	var leader string
+	var last time.Time
+	if err := tx.QueryRow(`SELECT leader, at FROM pulse`+tx.Dialect().Lock("pulse")).Scan(&leader, &last); err != nil {
+		return false, err
+	}
+	if c.outage(last, tx.Now()) || leader == "" {
+		if err := c.grantGrace(tx, last); err != nil {
+			return false, err
+		}
+	} else if leader != c.id {
+		return false, nil
+	}
+	return true, tx.Exec(`UPDATE pulse SET leader = $1, at = $2`, c.id, tx.Now())
+}
+
+// requireLead fails unless this hub is the leader.
+func (c *ForgeWorkCoordinator) requireLead(tx *store.Tx) error {
+	leader, err := store.Column[string](tx.QueryRow(`SELECT leader FROM pulse`))
+	if err == nil && leader != c.id {
+		return errNotLeader
+	}
+	return err
+}
+
+// resign lets the next hub take the lead without waiting for an outage.
+func (c *ForgeWorkCoordinator) resign(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	err := c.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(`UPDATE pulse SET leader = '' WHERE leader = $1`, c.id) })
+	if err != nil {
+		c.log.Warn("could not hand over the background jobs", "error", err)
+	}
+}

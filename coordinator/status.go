@@ -1,0 +1,109 @@
+package coordinator
+
+import (
+	"slices"
+	"strings"
+)
+
+// A status is one of the hub's own four, whatever label stands for it, or else
+// the key of someone else's status label, such as status:blocked.
+const (
+	statusNone       = ""
+	statusQueued     = "queued"
+	statusClaimed    = "claimed"
+	statusNeedsQC    = "needs-qc"
+	statusNeedsHuman = "needs-human"
+)
+
+// ownStatuses are those whose labels the hub writes, most cautious first.
+var ownStatuses = []string{statusNeedsHuman, statusNeedsQC, statusClaimed, statusQueued}
+
+// statusName is a status as callers see it.
+func statusName(status string) string {
+	name := strings.TrimPrefix(status, statusPrefix)
+	switch {
+	case status == statusNone:
+		return "none"
+	case slices.Contains(ownStatuses, name):
+		return status // Someone else's status:queued is not the hub's queued.
+	}
+	return name
+}
+
+// statusLabels reconciles an issue's status with its labels. The package comment
+// has the invariants. The sets are sorted, and replaced rather than edited.
+type statusLabels struct {
+	status string // in force
+	seen   []string
+	want   []string
+	unsure []string
+}
+
+// set is a change of status by the hub.
+func (s *statusLabels) set(status string) {
+	s.status = status
+	s.want = minus(s.want, ownStatuses)
+	if status != statusNone {
+		s.want = union(s.want, []string{status})
+	}
+}
+
+// observe takes in the statuses that the forge shows now, and reports whether a
+// person has set the status. Leased says that statusClaimed is the hub's own.
+func (s *statusLabels) observe(now []string, leased bool) (changed bool) {
+	added := minus(minus(now, s.seen), s.unsure)
+	removed := minus(minus(s.seen, now), s.unsure)
+	s.seen = now
+	s.want = minus(s.want, removed)
+
+	// While the forge lags behind a claim, status:queued is the label that stands for it.
+	unqueued := leased && slices.Contains(removed, statusQueued) && !slices.Contains(now, statusClaimed)
+	if len(added) == 0 && !slices.Contains(removed, s.status) && !unqueued {
+		return false
+	}
+
+	// Their change wins: what the hub had yet to add is dropped, and so is its claim.
+	s.want = intersect(s.want, now)
+	if leased {
+		s.want = minus(s.want, []string{statusClaimed})
+	}
+	if len(added) == 0 {
+		s.status = prevailing(s.want)
+		return true
+	}
+	s.status = prevailing(added)
+	if s.status == statusQueued {
+		s.want = minus(s.want, ownStatuses)
+	}
+	s.want = union(s.want, added)
+	return true
+}
+
+// difference returns the writes that would bring the forge to what is wanted.
+func (s *statusLabels) difference() (add, remove []string) {
+	return intersect(minus(s.want, s.seen), ownStatuses), intersect(minus(s.seen, s.want), ownStatuses)
+}
+
+// prevailing chooses among statuses that were set in an unknown order. It errs
+// towards keeping an issue back.
+func prevailing(statuses []string) string {
+	if others := minus(statuses, ownStatuses); len(others) > 0 {
+		return others[0]
+	}
+	if own := intersect(ownStatuses, statuses); len(own) > 0 {
+		return own[0]
+	}
+	return statusNone
+}
+
+func minus(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(item string) bool { return slices.Contains(b, item) })
+}
+
+func intersect(a, b []string) []string { return minus(a, minus(a, b)) }
+
+func union(a, b []string) []string {
+	all := slices.Concat(a, b)
+	slices.Sort(all)
+	return slices.Compact(all)
+}

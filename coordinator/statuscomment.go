@@ -1,0 +1,57 @@
+package coordinator
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+// statusComment is the one comment that the hub keeps on an issue and edits in
+// place. It never tells the expiry, which would cost a write for each heartbeat.
+type statusComment struct {
+	text   string
+	owed   bool   // the forge does not show text yet
+	marker string // set before the first try to post it
+	id     int64  // set once it is known to be posted
+}
+
+func (s *statusComment) say(text string) {
+	s.owed = s.owed || text != s.text
+	s.text = text
+}
+
+const commentTime = "2006-01-02 15:04 MST"
+
+func describeClaim(l *lease) string {
+	return fmt.Sprintf("**Claimed** by %s on %s (attempt %d).", text.Code(l.worker), l.claimedAt.Format(commentTime), l.attempt)
+}
+
+func (c *ForgeWorkCoordinator) describeEnd(is *issue, l *lease) string {
+	worker, when := text.Code(l.worker), l.endedAt.Format(commentTime)
+	var said strings.Builder
+	switch l.outcome {
+	case events.Completed:
+		fmt.Fprintf(&said, "**Completed** by %s on %s, and ready for review.", worker, when)
+	case events.Released:
+		fmt.Fprintf(&said, "**Released** by %s on %s (attempt %d).", worker, when, l.attempt)
+	default:
+		fmt.Fprintf(&said, "**The lease of %s ended** on %s (attempt %d).", worker, when, l.attempt)
+	}
+	if l.prNumber != 0 {
+		fmt.Fprintf(&said, " Pull request: #%d.", l.prNumber)
+	}
+	if is.status == statusNeedsHuman && l.outcome != events.Overruled {
+		fmt.Fprintf(&said, " It now needs a person: add %s to try again.", text.Code(c.cfg.Labels.Queued))
+	}
+	if l.message != "" {
+		// Quoted before it is defused, so that what counts as code is what the forge will see.
+		said.WriteString("\n\n" + text.Defuse("> "+strings.ReplaceAll(l.message, "\n", "\n> ")))
+	}
+	return said.String()
+}
+
+func describeRequeue(by Caller) string {
+	return fmt.Sprintf("**Queued** again by %s.", text.Code(by.Name))
+}

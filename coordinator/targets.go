@@ -1,0 +1,113 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// checkDependencies settles those dependencies of a project's queued issues that
+// the mirror cannot: on pull requests, on other repositories, and on issues closed
+// before the first sync. It also mends any whose target changed in a transaction
+// that ran beside the one that linked it.
+func (c *ForgeWorkCoordinator) checkDependencies(ctx context.Context, p *projects.Project) error {
+	return c.checkTargets(ctx, p, func(tx *store.Tx) ([]dependency, error) {
+		return store.All(tx, scanDependency, `
+			SELECT DISTINCT `+dependencyColumns+` FROM dependencies d
+			JOIN issues i ON i.project = d.project AND i.number = d.number AND i.status = $2
+			LEFT JOIN issues t ON t.project = d.target_project AND t.number = d.target
+			WHERE d.project = $1 AND d.target <> 0 AND CASE
+				WHEN t.number IS NULL THEN d.check_at <= $3
+				WHEN t.gone THEN d.state <> $4
+				WHEN t.is_open THEN d.state <> $5
+				ELSE d.state <> $6 END`,
+			p.Name, statusQueued, tx.Now(), targetUnreadable, targetOpen, targetClosed)
+	})
+}
+
+// checkDependenciesOf asks the forge about whatever blocks one issue.
+func (c *ForgeWorkCoordinator) checkDependenciesOf(ctx context.Context, p *projects.Project, number int) error {
+	blocking, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]dependency, error) {
+		return store.All(tx, scanDependency, `
+			SELECT `+dependencyColumns+` FROM dependencies d WHERE project = $1 AND number = $2 AND target <> 0 AND state <> $3`,
+			p.Name, number, targetClosed)
+	})
+	for _, d := range blocking {
+		if other, unknown := c.registry.Get(d.targetProject); err == nil && unknown == nil {
+			err = c.refresh(ctx, other, d.target, time.Time{}, nil)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.checkTargets(ctx, p, func(*store.Tx) ([]dependency, error) { return blocking, nil })
+}
+
+func (c *ForgeWorkCoordinator) checkTargets(ctx context.Context, p *projects.Project, list func(*store.Tx) ([]dependency, error)) error {
+	due, err := store.Get(ctx, c.db, list)
+	for _, d := range due {
+		if err == nil {
+			err = c.checkTarget(ctx, p, d)
+		}
+	}
+	return err
+}
+
+// checkTarget sets the state of every dependency of a project on one target.
+func (c *ForgeWorkCoordinator) checkTarget(ctx context.Context, p *projects.Project, d dependency) error {
+	asker, mirrored := p, func(*store.Tx) (*issue, error) { return nil, nil }
+	if other, err := c.registry.Get(d.targetProject); err == nil {
+		asker, mirrored = other, func(tx *store.Tx) (*issue, error) { return c.loadIssue(tx, other.Name, d.target) }
+	}
+	target, err := store.Get(ctx, c.db, mirrored)
+	if err != nil {
+		return err
+	}
+	state := d.state
+	if target == nil {
+		if state, err = askForge(ctx, asker, d.ref); err != nil {
+			if asker != p {
+				return nil // That project reports its own trouble, and the dependency goes on blocking.
+			}
+			return err
+		}
+	}
+
+	// An open target costs a conditional request each poll. The others seldom change.
+	wait := map[targetState]time.Duration{targetUnreadable: 10 * c.cfg.PollInterval, targetClosed: c.cfg.FullSyncInterval}[state]
+	return c.db.Write(ctx, func(tx *store.Tx) error {
+		if target, err := mirrored(tx); err != nil {
+			return err
+		} else if target != nil {
+			state = target.asTarget()
+		}
+		return c.reblock(tx, `UPDATE dependencies SET state = $3, check_at = $4 WHERE project = $1 AND ref = $2 RETURNING project, number`,
+			p.Name, d.ref, state, tx.Now().Add(wait))
+	})
+}
+
+func askForge(ctx context.Context, p *projects.Project, key string) (targetState, error) {
+	tracker, err := p.Tracker()
+	if err != nil {
+		return "", err
+	}
+	ref, _ := parseRef(key) // It was written by refKey.
+	switch open, err := tracker.IsOpen(ctx, ref); {
+	case permanent(err):
+		return targetUnreadable, nil
+	case err != nil:
+		return "", err
+	case open:
+		return targetOpen, nil
+	}
+	return targetClosed, nil
+}
+
+// permanent reports whether a forge would answer the same until a person steps in.
+func permanent(err error) bool {
+	return errors.Is(err, forge.ErrGone) || errors.Is(err, forge.ErrMoved) || errors.Is(err, forge.ErrForbidden) || errors.Is(err, forge.ErrRejected)
+}

@@ -1,0 +1,69 @@
+// Package text makes other people's words safe to show, and cuts them to size.
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Clean removes what a reader cannot see but a model or a terminal would act on:
+// control characters, direction overrides, zero-width and tag characters. Line
+// ends become \n. A joiner or variation selector stays where it shapes an emoji
+// or a script that needs it, and then only one at a time.
+func Clean(s string) string {
+	var previous rune
+	return strings.Map(func(r rune) rune {
+		before := previous
+		previous = r
+		switch {
+		case r == '\n' && before == '\r':
+			return -1
+		case r == '\r', r == '\u2028', r == '\u2029':
+			return '\n'
+		case r == '\n', r == '\t':
+			return r
+		case r == '\u200c', r == '\u200d':
+			if before >= utf8.RuneSelf && (before == '\ufe0f' || !invisible(before)) {
+				return r
+			}
+			return -1
+		case r == '\ufe0f' && unicode.IsSymbol(before):
+			return r
+		case invisible(r):
+			return -1
+		}
+		return r
+	}, s)
+}
+
+func invisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// Line is Clean for text that must stay on one line.
+func Line(s string) string {
+	return strings.Join(strings.Fields(Clean(s)), " ")
+}
+
+// Cut splits s after at most limit bytes, never inside a character.
+func Cut(s string, limit int) (head, rest string) {
+	if len(s) <= limit {
+		return s, ""
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	return s[:limit], s[limit:]
+}
+
+// Shorten returns at most limit bytes of s, followed by an ellipsis if there was more.
+func Shorten(s string, limit int) string {
+	if head, rest := Cut(s, limit); rest != "" {
+		return head + "…"
+	}
+	return s
+}
