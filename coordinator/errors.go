@@ -10,7 +10,7 @@ import (
 
 // Code is the kind of a refusal. It is an error, so that
 // errors.Is(err, coordinator.LeaseLost) works.
-type Code string //nolint:errname // A Code names a kind of error; Error is the error.
+type Code string
 
 // The codes.
 const (

@@ -109,16 +109,15 @@ type search struct {
 // from returns the clauses that select the search's rows of the ready queue, in
 // order, within a project or, if that is empty, within all.
 func (s search) from(args *store.Args, project string) string {
-	// CROSS JOIN keeps SQLite from starting with the issues table.
-	clauses := `FROM ready_queue q CROSS JOIN issues i
-		WHERE i.project = q.project AND i.number = q.number AND i.readiness = 'ready' AND q.facet = ` + args.Add(s.facets[0])
+	conditions := []string{`i.project = q.project AND i.number = q.number AND i.readiness = 'ready' AND q.facet = ` + args.Add(s.facets[0])}
 	if project != "" {
-		clauses += ` AND q.project = ` + args.Add(project)
+		conditions = append(conditions, `q.project = `+args.Add(project))
 	}
 	for _, facet := range s.facets[1:] {
-		clauses += ` AND EXISTS (SELECT 1 FROM ready_queue f WHERE f.project = q.project AND f.number = q.number AND f.facet = ` + args.Add(facet) + `)`
+		conditions = append(conditions, `EXISTS (SELECT 1 FROM ready_queue f WHERE f.project = q.project AND f.number = q.number AND f.facet = `+args.Add(facet)+`)`)
 	}
-	return clauses + ` ORDER BY q.place, q.number LIMIT 1`
+	// CROSS JOIN keeps SQLite from starting with the issues table.
+	return `FROM ready_queue q CROSS JOIN issues i WHERE ` + strings.Join(conditions, ` AND `) + ` ORDER BY q.place, q.number LIMIT 1`
 }
 
 // pick locks and returns the first issue that fits, or nil. Its cost is a seek in

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,7 +70,7 @@ func frontMatterDependencies(value string) (refs []forge.IssueRef, unreadable []
 		switch ref, ok := parseRef(entry); {
 		case ok:
 			refs = append(refs, ref)
-		case !strings.Contains(" - ~ null none and ", " "+strings.ToLower(entry)+" "):
+		case !slices.Contains([]string{"-", "~", "null", "none", "and"}, strings.ToLower(entry)):
 			unreadable = append(unreadable, fmt.Sprintf("%q in depends_on", text.Shorten(entry, 60)))
 		}
 	}

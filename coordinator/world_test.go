@@ -171,14 +171,14 @@ func (w *world) leased(labels ...string) (number int, leaseID string) {
 	return claim.Issue.Number, claim.LeaseID
 }
 
-func (w *world) noWork() *NoWorkError {
+func (w *world) noWork() NoWorkError {
 	w.Helper()
 	claim, err := w.RequestWork(w.Context(), worker, WorkRequestOptions{})
 	why, ok := errors.AsType[*NoWorkError](err)
 	if !ok {
 		w.Fatalf("RequestWork = %+v, %v; want no work", claim, err)
 	}
-	return why
+	return *why
 }
 
 // drain claims all that fits, and returns the numbers in order.

@@ -1,0 +1,133 @@
+// Package auth makes, checks and revokes the bearer tokens of a hub.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/store"
+)
+
+// ErrNameTaken means that a token which has not been revoked has the name.
+var ErrNameTaken = errors.New("the name is taken")
+
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@ -]{0,63}$`)
+
+// Tokens is the table of tokens. It keeps only their hashes.
+type Tokens struct {
+	db *store.DB
+}
+
+// New returns the tokens in db.
+func New(db *store.DB) *Tokens { return &Tokens{db: db} }
+
+// Token describes a token, without its secret.
+type Token struct {
+	coordinator.Caller
+	CreatedAt time.Time
+	ExpiresAt time.Time // zero for never
+	RevokedAt time.Time // zero unless revoked
+}
+
+// Grant is what a new token may do.
+type Grant struct {
+	Name     string
+	Role     coordinator.Role
+	Projects []string      // names; empty for all
+	Lifetime time.Duration // zero for no end
+}
+
+const selectTokens = `SELECT id, name, role, projects, active_project, created_at, expires_at, revoked_at FROM tokens `
+
+func scanToken(row store.Row) (Token, error) {
+	var t Token
+	var id int64
+	err := row.Scan(&id, &t.Name, &t.Role, &t.Projects, &t.ActiveProject, &t.CreatedAt, &t.ExpiresAt, &t.RevokedAt)
+	t.ID = strconv.FormatInt(id, 10)
+	return t, err
+}
+
+// A secret has 130 random bits, so a fast hash is enough.
+func hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// Create makes a token and returns its secret, which cannot be had again.
+func (t *Tokens) Create(ctx context.Context, grant Grant) (string, error) {
+	if !validName.MatchString(grant.Name) {
+		return "", fmt.Errorf("the token name %q must be 1 to 64 letters, digits, spaces or . _ @ -, beginning with a letter or digit", grant.Name)
+	}
+	secret := "lh_" + strings.ToLower(rand.Text())
+	created, err := store.Update(ctx, t.db, func(tx *store.Tx) (bool, error) {
+		var expiresAt time.Time
+		if grant.Lifetime != 0 {
+			expiresAt = tx.Now().Add(grant.Lifetime)
+		}
+		return tx.Changed(`
+			INSERT INTO tokens (name, hash, role, projects, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (name) WHERE revoked_at = 0 DO NOTHING`,
+			grant.Name, hash(secret), grant.Role, grant.Projects, tx.Now(), expiresAt)
+	})
+	if err != nil {
+		return "", err
+	}
+	if !created {
+		return "", fmt.Errorf("cannot create the token %q: %w; choose another, or revoke that token first", grant.Name, ErrNameTaken)
+	}
+	return secret, nil
+}
+
+// Authenticate returns the caller that a secret stands for. A secret that is
+// unknown, expired or revoked gives a refusal with the code unauthorized.
+func (t *Tokens) Authenticate(ctx context.Context, secret string) (coordinator.Caller, error) {
+	return t.caller(ctx, `WHERE hash = $1`, hash(secret))
+}
+
+func (t *Tokens) caller(ctx context.Context, where string, args ...any) (coordinator.Caller, error) {
+	return store.Get(ctx, t.db, func(tx *store.Tx) (coordinator.Caller, error) {
+		token, err := scanToken(tx.QueryRow(selectTokens+where, args...))
+		var why string
+		switch {
+		case errors.Is(err, sql.ErrNoRows):
+			why = "this hub does not know the token"
+		case err != nil:
+			return token.Caller, err
+		case !token.RevokedAt.IsZero():
+			why = "the token was revoked"
+		case !token.ExpiresAt.IsZero() && !token.ExpiresAt.After(tx.Now()):
+			why = "the token has expired"
+		default:
+			return token.Caller, nil
+		}
+		return token.Caller, &coordinator.Error{Code: coordinator.Unauthorized, Message: why, Next: "Get a new one with `leasehub token create`"}
+	})
+}
+
+// List returns the tokens that have not been revoked, by name.
+func (t *Tokens) List(ctx context.Context) ([]Token, error) {
+	return store.Get(ctx, t.db, func(tx *store.Tx) ([]Token, error) {
+		return store.All(tx, scanToken, selectTokens+`WHERE revoked_at = 0 ORDER BY name`)
+	})
+}
+
+// Revoke ends the named token at once. Its leases run out by themselves.
+func (t *Tokens) Revoke(ctx context.Context, name string) error {
+	revoked, err := store.Update(ctx, t.db, func(tx *store.Tx) (bool, error) {
+		return tx.Changed(`UPDATE tokens SET revoked_at = $2 WHERE name = $1 AND revoked_at = 0`, name, tx.Now())
+	})
+	if err == nil && !revoked {
+		return errors.New("no token has that name; `leasehub token list` shows them")
+	}
+	return err
+}

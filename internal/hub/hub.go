@@ -1,0 +1,167 @@
+// Package hub puts the parts of a hub together from a config, and serves them.
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/webhook"
+	"github.com/leasehub/leasehub/mcp"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// shutdownPatience is how long calls under way may take once the hub is told to stop.
+const shutdownPatience = 25 * time.Second
+
+// Hub is a hub that has its store and its port.
+type Hub struct {
+	// URL is where programs on this machine reach it.
+	URL         string
+	Coordinator *coordinator.ForgeWorkCoordinator
+
+	cfg      *config.Config
+	log      *slog.Logger
+	lock     *flock.Flock
+	db       *store.DB
+	listener net.Listener
+	registry *projects.Registry
+	tools    *mcp.Handler
+	webhooks *webhook.Handler
+}
+
+// OpenStore opens the database that a config names.
+func OpenStore(ctx context.Context, cfg *config.Config) (*store.DB, error) {
+	if cfg.Database != "" {
+		return store.OpenPostgres(ctx, string(cfg.Database))
+	}
+	return store.OpenSQLite(ctx, filepath.Join(cfg.DataDir, "leasehub.db"))
+}
+
+// Open prepares a hub without contacting any forge. The caller must Close it.
+func Open(ctx context.Context, cfg *config.Config, log *slog.Logger, version string) (*Hub, error) {
+	h := &Hub{cfg: cfg, log: log, lock: flock.New(filepath.Join(cfg.DataDir, "hub.lock"))}
+	if err := h.open(ctx, version); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	return h, nil
+}
+
+func (h *Hub) open(ctx context.Context, version string) (err error) {
+	if err := os.MkdirAll(h.cfg.DataDir, 0o700); err != nil {
+		return fmt.Errorf("making data_dir: %w", err)
+	}
+	if locked, err := h.lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fmt.Errorf("another hub is already using %s; stop it, or give this one its own data_dir", h.cfg.DataDir)
+	}
+	if h.db, err = OpenStore(ctx, h.cfg); err != nil {
+		return err
+	}
+	if h.listener, err = net.Listen("tcp", h.cfg.Listen); err != nil {
+		return fmt.Errorf("%w; choose another address with --listen or the listen key", err)
+	}
+	h.URL = localURL(h.listener.Addr().(*net.TCPAddr))
+
+	h.registry = projects.NewRegistry(h.db)
+	for _, project := range h.cfg.Projects {
+		if err := h.registry.Register(ctx, project); err != nil {
+			return err
+		}
+	}
+	h.Coordinator = coordinator.New(h.db, h.registry, h.cfg, h.log)
+	h.tools = mcp.NewHTTPHandler(mcp.Options{Store: h.db, Coordinator: h.Coordinator, Logger: h.log, Version: version})
+	h.webhooks = webhook.New(h.registry, h.Coordinator, h.log)
+	return h.publish(ctx)
+}
+
+func localURL(addr *net.TCPAddr) string {
+	if addr.IP.IsUnspecified() {
+		addr = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: addr.Port}
+	}
+	return "http://" + addr.String()
+}
+
+// Serve serves until ctx ends, and then lets the calls under way finish.
+func (h *Hub) Serve(ctx context.Context) error {
+	// The background work outlasts ctx, so that it covers those last calls.
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	var work sync.WaitGroup
+	defer work.Wait()
+	defer stopWork()
+	work.Go(func() { h.Coordinator.Run(working) })
+	work.Go(func() { h.webhooks.Run(working) })
+
+	server := &http.Server{
+		Handler:           h.routes(),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(h.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(h.listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+
+	h.log.Info("stopping; leases stay valid")
+	h.tools.Drain()
+	patience, cancel := context.WithTimeout(working, shutdownPatience)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		return server.Close()
+	}
+	return nil
+}
+
+func (h *Hub) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", h.tools)
+	mux.Handle("/mcp/{$}", h.tools)
+	mux.Handle("POST /webhooks/{project}", h.webhooks)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", h.ready)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintln(w, "This is a Leasehub. MCP clients connect to /mcp with a bearer token.")
+	})
+	return mux
+}
+
+// ready depends on the database alone: leases work while a forge is down.
+func (h *Hub) ready(w http.ResponseWriter, r *http.Request) {
+	if err := h.db.Read(r.Context(), func(tx *store.Tx) error { return tx.Exec(`SELECT 1`) }); err != nil {
+		http.Error(w, "the database is unavailable", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+// Close releases the port, the store and the data folder.
+func (h *Hub) Close() error {
+	var err error
+	if h.listener != nil {
+		_ = h.listener.Close() // Serve closes it too.
+		if err = os.Remove(filepath.Join(h.cfg.DataDir, urlFile)); errors.Is(err, os.ErrNotExist) {
+			err = nil
+		}
+	}
+	if h.db != nil {
+		err = errors.Join(err, h.db.Close())
+	}
+	return errors.Join(err, h.lock.Close())
+}

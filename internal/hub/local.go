@@ -1,0 +1,71 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/auth"
+)
+
+// A running hub leaves its address and two tokens in its data folder, so that
+// commands on the same machine need nothing but the config.
+const urlFile = "hub.url"
+
+func tokenFile(cfg *config.Config, role coordinator.Role) string {
+	return filepath.Join(cfg.DataDir, string(role)+".token")
+}
+
+// LocalURL returns the address of the hub that runs on a config's data folder.
+func LocalURL(cfg *config.Config) (string, error) {
+	return readLine(filepath.Join(cfg.DataDir, urlFile))
+}
+
+// LocalToken returns that hub's own admin or worker token.
+func LocalToken(cfg *config.Config, role coordinator.Role) (string, error) {
+	return readLine(tokenFile(cfg, role))
+}
+
+func readLine(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		err = fmt.Errorf("no hub is running on %s", filepath.Dir(path))
+	}
+	return strings.TrimSpace(string(content)), err
+}
+
+func (h *Hub) publish(ctx context.Context) error {
+	for _, role := range []coordinator.Role{coordinator.Admin, coordinator.Worker} {
+		if err := h.ensureToken(ctx, role); err != nil {
+			return fmt.Errorf("making %s: %w", tokenFile(h.cfg, role), err)
+		}
+	}
+	return maybe.WriteFile(filepath.Join(h.cfg.DataDir, urlFile), []byte(h.URL+"\n"), 0o600)
+}
+
+// ensureToken makes a new token for a role unless its file holds one that works.
+func (h *Hub) ensureToken(ctx context.Context, role coordinator.Role) error {
+	tokens := auth.New(h.db)
+	secret, _ := LocalToken(h.cfg, role) // No file is like a token that does not work.
+	if _, err := tokens.Authenticate(ctx, secret); !errors.Is(err, coordinator.Unauthorized) {
+		return err
+	}
+	// Other hubs on this database have tokens of their own.
+	grant := auth.Grant{Name: "local-" + string(role), Role: role}
+	secret, err := tokens.Create(ctx, grant)
+	for n := 2; errors.Is(err, auth.ErrNameTaken); n++ {
+		grant.Name = fmt.Sprintf("local-%s-%d", role, n)
+		secret, err = tokens.Create(ctx, grant)
+	}
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(tokenFile(h.cfg, role), []byte(secret+"\n"), 0o600)
+}

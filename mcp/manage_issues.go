@@ -1,0 +1,92 @@
+package mcp
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/leasehub/leasehub/coordinator"
+)
+
+type listIssuesArgs struct {
+	projectArgs
+	Status string   `json:"status,omitempty" jsonschema:"ready, blocked, queued, claimed, needs-qc, needs-human, none, closed, or the value of another status label. Default: every open issue."`
+	Labels []string `json:"labels,omitempty" jsonschema:"Only issues with all of these labels."`
+	Query  string   `json:"query,omitempty" jsonschema:"Only issues with this text in the title or body."`
+	Cursor string   `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before."`
+}
+
+type issuesReply struct {
+	projectReply
+	Issues     list[listedIssueReply] `json:"issues"`
+	NextCursor string                 `json:"next_cursor,omitempty" jsonschema:"Set when there are more."`
+	Untrusted  string                 `json:"untrusted"`
+}
+
+type listedIssueReply struct {
+	IssueNumber int          `json:"issue_number"`
+	Title       string       `json:"title"`
+	Status      string       `json:"status"`
+	Readiness   string       `json:"readiness"`
+	Priority    string       `json:"priority"`
+	Labels      list[string] `json:"labels"`
+	WorkerID    string       `json:"worker_id,omitempty"`
+	BlockedBy   []string     `json:"blocked_by,omitempty"`
+	URL         string       `json:"url,omitempty"`
+}
+
+func shapeListedIssue(is coordinator.ListedIssue) listedIssueReply {
+	return listedIssueReply{is.Number, is.Title, is.Status, is.Readiness, is.Priority, is.Labels, is.WorkerID, is.BlockedBy, is.URL}
+}
+
+// parseCursor reads a cursor that is a number. No cursor is 0.
+func parseCursor(cursor string) (int, error) {
+	position, err := strconv.ParseUint(cursor, 10, 31)
+	if err != nil && cursor != "" {
+		return 0, &coordinator.Error{Code: coordinator.InvalidArgument, Message: "the cursor is not one of this tool's", Next: "Pass next_cursor as it was given, or none"}
+	}
+	return int(position), nil
+}
+
+func (r *request) listIssues(ctx context.Context, in listIssuesArgs) (issuesReply, error) {
+	const pageSize = 100
+	after, err := parseCursor(in.Cursor)
+	if err != nil {
+		return issuesReply{}, err
+	}
+	filter := coordinator.IssueFilter{Status: in.Status, Labels: in.Labels, Query: in.Query, After: after}
+	found, err := r.coordinator.ListIssues(ctx, r.caller, in.Project, filter, pageSize+1)
+	reply := issuesReply{projectReply: r.readFrom(in.Project), Untrusted: untrusted}
+	reply.Issues, _ = fit(each(found[:min(len(found), pageSize)], shapeListedIssue))
+	if shown := len(reply.Issues); shown < len(found) {
+		reply.NextCursor = strconv.Itoa(found[shown-1].Number)
+	}
+	return reply, err
+}
+
+type queueIssuesArgs struct {
+	projectArgs
+	Numbers []number `json:"numbers,omitempty" jsonschema:"At most 100 issue numbers."`
+	Label   string   `json:"label,omitempty" jsonschema:"In place of numbers."`
+}
+
+type queuedReply struct {
+	Queued  list[int] `json:"queued"`
+	Skipped []string  `json:"skipped,omitempty"`
+	More    bool      `json:"more,omitempty" jsonschema:"Some are left: call again, with the label or with the numbers not yet queued or skipped."`
+}
+
+func (r *request) queueIssues(ctx context.Context, in queueIssuesArgs) (reply queuedReply, err error) {
+	var result *coordinator.QueueResult
+	switch {
+	case (in.Label == "") == (len(in.Numbers) == 0):
+		err = &coordinator.Error{Code: coordinator.InvalidArgument, Message: "it takes either numbers or a label", Next: "Call queue_issues with one of them"}
+	case in.Label != "":
+		result, err = r.coordinator.QueueLabelled(ctx, r.caller, in.Project, in.Label)
+	default:
+		result, err = r.coordinator.QueueIssues(ctx, r.caller, in.Project, each(in.Numbers, func(n number) int { return int(n) }))
+	}
+	if err != nil {
+		return reply, err
+	}
+	return queuedReply{result.Queued, result.Skipped, result.More}, nil
+}

@@ -1,0 +1,81 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/store"
+)
+
+// request is one authenticated HTTP request. The tools' handlers are its methods.
+type request struct {
+	*Handler
+	caller         coordinator.Caller
+	toolsets       []string
+	idempotencyKey string
+	connected      context.Context // ends when the client goes away
+}
+
+// The SDK hands a tool nothing of the HTTP request but its context's values.
+type requestKey struct{}
+
+func requestFrom(ctx context.Context) *request { return ctx.Value(requestKey{}).(*request) }
+
+// answer calls a tool and shapes the outcome. A client may show its model only the
+// structured content of a result, or only the text of an error, so each is whole.
+func (r *request) answer(ctx context.Context, t *tool, arguments json.RawMessage) *sdk.CallToolResult {
+	result, err := r.call(ctx, t, arguments)
+	if err != nil {
+		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: r.refusal(t.name, err).Error()}}}
+	}
+	return &sdk.CallToolResult{StructuredContent: result, Content: []sdk.Content{&sdk.TextContent{Text: string(result)}}}
+}
+
+// call is the only way to a tool's handler.
+func (r *request) call(ctx context.Context, t *tool, arguments json.RawMessage) (result json.RawMessage, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // The SDK would let it end the process.
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := r.caller.Require(t.role); err != nil {
+		return nil, err
+	}
+	if arguments, err = t.checkArguments(arguments); err != nil {
+		return nil, err
+	}
+	return t.handle(ctx, r, arguments)
+}
+
+// whileWanted returns a context for waiting, which ends when the client leaves or
+// the hub drains. Without it an issue would be leased to a client that has gone.
+func (r *request) whileWanted(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stopClient, stopHub := context.AfterFunc(r.connected, cancel), context.AfterFunc(r.draining, cancel)
+	return ctx, func() {
+		stopClient()
+		stopHub()
+		cancel()
+	}
+}
+
+// refusal words any error for the caller. What was not meant for a caller goes to the log.
+func (h *Handler) refusal(operation string, err error) *coordinator.Error {
+	if refusal, ok := errors.AsType[*coordinator.Error](err); ok {
+		return refusal
+	}
+	if errors.Is(err, context.Canceled) {
+		return &coordinator.Error{Code: coordinator.Unavailable, Message: "the call was cancelled, or the hub is stopping", Next: "Call again shortly"}
+	}
+	h.log.Error("a call failed", "call", operation, "error", err)
+	if errors.Is(err, store.ErrUnavailable) {
+		return &coordinator.Error{Code: coordinator.Unavailable, Message: "the hub cannot use its database", Next: "Call again shortly"}
+	}
+	return &coordinator.Error{Code: "internal", Message: "the hub failed, and its log says why", Next: "Call again, and tell whoever runs the hub if it goes on"}
+}

@@ -1,0 +1,155 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+// The types of arguments that have bounds or a fixed set of values.
+type (
+	number   int // of an issue or a pull request
+	offset   int
+	seconds  int
+	priority string
+)
+
+var typeSchemas = map[reflect.Type]*jsonschema.Schema{
+	reflect.TypeFor[number]():   integer(1, math.MaxInt32),
+	reflect.TypeFor[offset]():   integer(0, math.MaxInt32),
+	reflect.TypeFor[seconds]():  integer(0, math.MaxInt32),
+	reflect.TypeFor[priority](): oneOf("critical", "high", "normal", "medium", "low"),
+}
+
+func integer(least, most float64) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "integer", Minimum: &least, Maximum: &most}
+}
+
+func oneOf(values ...string) *jsonschema.Schema {
+	schema := &jsonschema.Schema{Type: "string"}
+	for _, value := range values {
+		schema.Enum = append(schema.Enum, value)
+	}
+	return schema
+}
+
+// wait is how long a call may wait. Clients give up on a call after a minute.
+func (s *seconds) wait() time.Duration {
+	if s == nil {
+		return 25 * time.Second
+	}
+	return time.Duration(min(*s, 45)) * time.Second
+}
+
+// list is a slice that is never null in a result.
+type list[T any] []T
+
+func (l list[T]) MarshalJSON() ([]byte, error) { return encode(append([]T{}, l...)) }
+
+// each makes a list of what shape makes of each item.
+func each[From, To any](items []From, shape func(From) To) list[To] {
+	shaped := make(list[To], len(items))
+	for i, item := range items {
+		shaped[i] = shape(item)
+	}
+	return shaped
+}
+
+// encode leaves < > & as they are, which a model reads more easily.
+func encode[T any](value T) (json.RawMessage, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(encoded.Bytes()), err
+}
+
+// schemaFor panics on a type that has no schema, which any test of the package shows.
+func schemaFor[T any](adjust func(*jsonschema.Schema)) *jsonschema.Schema {
+	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: typeSchemas})
+	if err != nil {
+		panic(err)
+	}
+	walk(schema, func(s *jsonschema.Schema) {
+		// Slices and pointers are inferred as a union with null, which some clients refuse.
+		if len(s.Types) > 0 {
+			s.Type, s.Types = s.Types[len(s.Types)-1], nil
+		}
+		adjust(s)
+	})
+	return schema
+}
+
+func walk(s *jsonschema.Schema, visit func(*jsonschema.Schema)) {
+	if s == nil {
+		return
+	}
+	visit(s)
+	walk(s.Items, visit)
+	for _, property := range s.Properties {
+		walk(property, visit)
+	}
+}
+
+func inputSchema[T any]() *jsonschema.Resolved {
+	resolved, err := schemaFor[T](func(s *jsonschema.Schema) {
+		if s.Type == "object" && s.Properties == nil {
+			s.Properties = map[string]*jsonschema.Schema{} // Some clients need the key.
+		}
+	}).Resolve(nil)
+	if err != nil {
+		panic(err)
+	}
+	return resolved
+}
+
+// outputSchema allows unknown fields, so that a client which remembers it keeps
+// working when a later release adds one.
+func outputSchema[T any]() *jsonschema.Schema {
+	return schemaFor[T](func(s *jsonschema.Schema) { s.AdditionalProperties = nil })
+}
+
+var validatorPath = regexp.MustCompile(`validating (root: |/properties/)|/properties`)
+
+// checkArguments returns a call's arguments if they fit the tool's schema. A null
+// counts as an argument left out, since that is how some clients leave one out.
+func (t *tool) checkArguments(raw json.RawMessage) (json.RawMessage, error) {
+	var arguments map[string]any // The validator takes nothing more particular.
+	problem := "the arguments are not a JSON object"
+	if len(raw) == 0 || json.Unmarshal(raw, &arguments) == nil {
+		if arguments == nil {
+			arguments = map[string]any{}
+		}
+		maps.DeleteFunc(arguments, func(_ string, value any) bool { return value == nil })
+		err := t.input.Validate(arguments)
+		if err == nil {
+			return encode(arguments)
+		}
+		problem = text.Shorten(text.Line(validatorPath.ReplaceAllString(err.Error(), "")), 300)
+	}
+	return nil, &coordinator.Error{Code: coordinator.InvalidArgument, Message: problem, Next: "Call " + t.signature()}
+}
+
+// signature is the tool's name and arguments, with a question mark on the optional ones.
+func (t *tool) signature() string {
+	schema := t.input.Schema()
+	arguments := slices.Clone(schema.PropertyOrder)
+	for i, name := range arguments {
+		if !slices.Contains(schema.Required, name) {
+			arguments[i] += "?"
+		}
+	}
+	return fmt.Sprintf("%s(%s)", t.name, strings.Join(arguments, ", "))
+}

@@ -1,0 +1,40 @@
+package mcp
+
+import "github.com/leasehub/leasehub/coordinator"
+
+func workTools() []*tool {
+	const viewer, worker = coordinator.Viewer, coordinator.Worker
+	return []*tool{
+		define(spec{"request_work",
+			"Lease the most urgent ready issue, waiting for one if need be. Returns the issue and a lease_id, or status no_work with the reasons. " +
+				"Then call heartbeat_issue while you work, and end with complete_issue or release_issue.",
+			worker, 1, adds}, (*request).requestWork),
+		define(spec{"claim_issue",
+			"Lease one issue by number, when you were told to work on that one. It need not be queued.",
+			worker, 1, adds}, (*request).claimIssue),
+		define(spec{"heartbeat_issue",
+			"Renew a lease. Call it every few minutes: after expires_at the issue goes to someone else.",
+			worker, 1, settles}, (*request).heartbeatIssue),
+		define(spec{"complete_issue",
+			"End a lease because the work is done. The issue stays open and goes to review. Safe to repeat.",
+			worker, 1, settles}, (*request).completeIssue),
+		define(spec{"release_issue",
+			"Give a lease up unfinished. The issue is queued again, or waits for a person after too many attempts.",
+			worker, 1, settles}, (*request).releaseIssue),
+		define(spec{"get_claim",
+			"List who holds which issues of a project, or who holds one issue.",
+			viewer, 1, reads}, (*request).getClaim),
+		define(spec{"get_issue",
+			"Read an issue with its status, blockers, earlier attempts and comments.",
+			viewer, 1, reads}, (*request).getIssue),
+		define(spec{"add_comment",
+			"Comment on an issue. The hub posts it once, even if the forge is down now. Mentions and closing keywords have no effect.",
+			worker, 1, adds}, (*request).addComment),
+		define(spec{"create_issue",
+			"Open an issue, such as follow-up work that you found. A person decides whether to queue it.",
+			worker, 1, adds}, (*request).createIssue),
+		define(spec{"list_projects",
+			"List the projects in your reach, with their phase, queue and health.",
+			viewer, 1, reads}, (*request).listProjects),
+	}
+}

@@ -1,0 +1,191 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+type requestWorkArgs struct {
+	Project     string   `json:"project,omitempty" jsonschema:"Name or owner/repo. Default: every project in reach."`
+	Labels      []string `json:"labels,omitempty" jsonschema:"Only issues with all of these labels."`
+	Priority    priority `json:"priority,omitempty" jsonschema:"Only issues of exactly this priority."`
+	Complexity  string   `json:"complexity,omitempty" jsonschema:"Only issues labelled complexity:VALUE."`
+	WorkerID    string   `json:"worker_id,omitempty" jsonschema:"A name for you, shown to people."`
+	WaitSeconds *seconds `json:"wait_seconds,omitempty" jsonschema:"How long to wait for work: 0 to 45, default 25."`
+}
+
+type claimReply struct {
+	Status      string         `json:"status" jsonschema:"claimed or no_work"`
+	LeaseID     string         `json:"lease_id,omitempty"`
+	IssueNumber int            `json:"issue_number,omitempty"`
+	Project     string         `json:"project,omitempty"`
+	Owner       string         `json:"owner,omitempty"`
+	Repo        string         `json:"repo,omitempty"`
+	WorkerID    string         `json:"worker_id,omitempty"`
+	ClaimedAt   time.Time      `json:"claimed_at,omitzero"`
+	ExpiresAt   time.Time      `json:"expires_at,omitzero"`
+	Phase       string         `json:"phase,omitempty"`
+	Attempt     int            `json:"attempt,omitempty"`
+	Branch      string         `json:"branch,omitempty"`
+	Issue       *issueText     `json:"issue,omitempty"`
+	Earlier     []attemptReply `json:"earlier_attempts,omitempty"`
+	Counts      *backlogReply  `json:"counts,omitempty" jsonschema:"With no_work: the open issues, by why they were not handed out. Ready ones did not fit the filters."`
+	Details     []string       `json:"details,omitempty"`
+	Next        string         `json:"next"`
+}
+
+type attemptReply struct {
+	WorkerID string    `json:"worker_id"`
+	EndedAt  time.Time `json:"ended_at"`
+	Outcome  string    `json:"outcome"`
+	Message  string    `json:"message,omitempty"`
+	Note     string    `json:"note,omitempty"`
+	PRNumber int       `json:"pr_number,omitempty"`
+}
+
+func shapeAttempt(a coordinator.Attempt) attemptReply {
+	const most = 4000
+	a.Message, a.Note = text.Shorten(a.Message, most), text.Shorten(a.Note, most)
+	return attemptReply(a)
+}
+
+func shapeClaim(claim *coordinator.ClaimResult, err error) (claimReply, error) {
+	if empty, ok := errors.AsType[*coordinator.NoWorkError](err); ok {
+		return claimReply{Status: "no_work", Counts: new(backlogReply(empty.Backlog)), Details: empty.Details, Next: empty.Advice}, nil
+	}
+	if err != nil {
+		return claimReply{}, err
+	}
+	return claimReply{
+		Status:      "claimed",
+		LeaseID:     claim.LeaseID,
+		IssueNumber: claim.Issue.Number,
+		Project:     claim.Project,
+		Owner:       claim.Owner,
+		Repo:        claim.Repo,
+		WorkerID:    claim.WorkerID,
+		ClaimedAt:   claim.ClaimedAt,
+		ExpiresAt:   claim.ExpiresAt,
+		Phase:       string(claim.Phase),
+		Attempt:     claim.Attempt,
+		Branch:      claim.Branch,
+		Issue:       new(shapeIssueText(claim.Issue, 0)),
+		Earlier:     each(claim.Earlier, shapeAttempt),
+		Next:        "Call heartbeat_issue well before expires_at, then complete_issue or release_issue.",
+	}, nil
+}
+
+func (r *request) claimOptions(workerID string) coordinator.ClaimOptions {
+	return coordinator.ClaimOptions{WorkerID: workerID, IdempotencyKey: r.idempotencyKey}
+}
+
+func (r *request) requestWork(ctx context.Context, in requestWorkArgs) (claimReply, error) {
+	ctx, cancel := r.whileWanted(ctx)
+	defer cancel()
+	return shapeClaim(r.coordinator.RequestWork(ctx, r.caller, coordinator.WorkRequestOptions{
+		ClaimOptions: r.claimOptions(in.WorkerID),
+		Project:      in.Project,
+		Labels:       in.Labels,
+		Priority:     string(in.Priority),
+		Complexity:   in.Complexity,
+		Wait:         in.WaitSeconds.wait(),
+	}))
+}
+
+type claimIssueArgs struct {
+	issueArgs
+	WorkerID string `json:"worker_id,omitempty" jsonschema:"A name for you, shown to people."`
+}
+
+func (r *request) claimIssue(ctx context.Context, in claimIssueArgs) (claimReply, error) {
+	return shapeClaim(r.coordinator.ClaimIssue(ctx, r.caller, in.Project, int(in.Number), r.claimOptions(in.WorkerID)))
+}
+
+type leaseArgs struct {
+	LeaseID string `json:"lease_id" jsonschema:"From request_work or claim_issue."`
+}
+
+type heartbeatArgs struct {
+	leaseArgs
+	Note string `json:"note,omitempty" jsonschema:"Your progress, at most 4000 characters. The next holder gets it if you are lost."`
+}
+
+type heartbeatReply struct {
+	Status        string    `json:"status" jsonschema:"renewed"`
+	Project       string    `json:"project"`
+	IssueNumber   int       `json:"issue_number"`
+	ClaimDuration string    `json:"claim_duration"`
+	ExpiresAt     time.Time `json:"expires_at"`
+	ExpiresIn     float64   `json:"expires_in_seconds"`
+	Warning       string    `json:"warning,omitempty"`
+}
+
+func duration(d time.Duration) string { return max(d, 0).Round(time.Second).String() }
+
+func (r *request) heartbeatIssue(ctx context.Context, in heartbeatArgs) (heartbeatReply, error) {
+	beat, err := r.coordinator.HeartbeatIssue(ctx, r.caller, in.LeaseID, in.Note)
+	if err != nil {
+		return heartbeatReply{}, err
+	}
+	reply := heartbeatReply{
+		Status:        "renewed",
+		Project:       beat.Project,
+		IssueNumber:   beat.IssueNumber,
+		ClaimDuration: duration(beat.Duration),
+		ExpiresAt:     beat.ExpiresAt,
+		ExpiresIn:     beat.Remaining.Seconds(),
+	}
+	if beat.Final {
+		reply.Warning = "The lease cannot be renewed past expires_at. Complete or release it before then."
+	}
+	return reply, nil
+}
+
+type usageArgs struct {
+	Model        string  `json:"model,omitempty"`
+	InputTokens  int64   `json:"input_tokens,omitempty"`
+	OutputTokens int64   `json:"output_tokens,omitempty"`
+	CostUSD      float64 `json:"cost_usd,omitempty"`
+}
+
+type completeArgs struct {
+	leaseArgs
+	PRNumber number    `json:"pr_number,omitempty" jsonschema:"The pull request with the work."`
+	Summary  string    `json:"summary,omitempty" jsonschema:"What you did, for the reviewer; at most 4000 characters."`
+	Usage    usageArgs `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
+}
+
+type releaseArgs struct {
+	leaseArgs
+	Reason string    `json:"reason" jsonschema:"Why, and what the next holder should know; at most 4000 characters."`
+	Usage  usageArgs `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
+}
+
+type endReply struct {
+	Status        string `json:"status" jsonschema:"completed, released or revoked"`
+	Project       string `json:"project"`
+	IssueNumber   int    `json:"issue_number"`
+	WorkerID      string `json:"worker_id"`
+	ClaimDuration string `json:"claim_duration"`
+	IssueStatus   string `json:"issue_status"`
+}
+
+func shapeEnd(end *coordinator.EndResult, err error) (endReply, error) {
+	if err != nil {
+		return endReply{}, err
+	}
+	return endReply{end.Outcome, end.Project, end.IssueNumber, end.WorkerID, duration(end.Duration), end.IssueStatus}, nil
+}
+
+func (r *request) completeIssue(ctx context.Context, in completeArgs) (endReply, error) {
+	work := coordinator.Completion{PRNumber: int(in.PRNumber), Summary: in.Summary, Usage: coordinator.Usage(in.Usage)}
+	return shapeEnd(r.coordinator.CompleteIssue(ctx, r.caller, in.LeaseID, work))
+}
+
+func (r *request) releaseIssue(ctx context.Context, in releaseArgs) (endReply, error) {
+	return shapeEnd(r.coordinator.ReleaseIssue(ctx, r.caller, in.LeaseID, in.Reason, coordinator.Usage(in.Usage)))
+}
