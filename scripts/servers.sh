@@ -67,6 +67,13 @@ ENABLED = false
 DISABLE_GRAVATAR = true
 [webhook]
 ALLOWED_HOST_LIST = loopback
+; The search index and queues on disk would take most of Gitea's time.
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[queue]
+TYPE = channel
+[actions]
+ENABLED = false
 [log]
 LEVEL = Warn
 INI

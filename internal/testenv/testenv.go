@@ -37,7 +37,7 @@ func need(t testing.TB, name string) string {
 }
 
 // patience only keeps a broken test from hanging; no test asserts a speed.
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 // Eventually waits until check returns nil, and otherwise fails the test with
 // its last error. It is for state that gives no signal, such as a forge's.

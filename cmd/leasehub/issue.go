@@ -1,0 +1,205 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/client"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+func issueCommand(s *settings) *cobra.Command {
+	return group("issue", "Add, list and queue the issues of a running hub", issueAddCommand(s), issueListCommand(s), issueQueueCommand(s))
+}
+
+// callHub calls a tool as the person at the terminal.
+func callHub[Out, In any](cmd *cobra.Command, s *settings, tool string, arguments In) (out Out, err error) {
+	hub, err := s.client(coordinator.Admin)
+	if err != nil {
+		return out, err
+	}
+	return client.Call[Out](cmd.Context(), hub, tool, arguments)
+}
+
+func projectFlag(cmd *cobra.Command, project *string) {
+	cmd.Flags().StringVarP(project, "project", "p", "", "the `project`, by name or owner/repo, if the hub has several")
+}
+
+func issueAddCommand(s *settings) *cobra.Command {
+	var in struct {
+		Project string   `json:"project"`
+		Title   string   `json:"title"`
+		Body    string   `json:"body"`
+		Labels  []string `json:"labels"`
+		Queue   bool     `json:"queue"`
+	}
+	type created struct {
+		Project   string `json:"project"`
+		Number    int    `json:"issue_number"`
+		URL       string `json:"url"`
+		Readiness string `json:"readiness"`
+	}
+	cmd := &cobra.Command{
+		Use:     "add TITLE",
+		Short:   "Open an issue and queue it",
+		Example: `  leasehub issue add "Retry failed uploads" --body "Depends on #12" --label priority:high`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in.Title = strings.Join(args, " ")
+			issue, err := callHub[created](cmd, s, "create_issue", in)
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), text.Line(fmt.Sprintf("Added %s#%d (%s) %s", issue.Project, issue.Number, words(issue.Readiness), issue.URL)))
+			}
+			return err
+		},
+	}
+	projectFlag(cmd, &in.Project)
+	cmd.Flags().StringVarP(&in.Body, "body", "b", "", "the issue's `text`, in Markdown")
+	cmd.Flags().StringSliceVarP(&in.Labels, "label", "l", nil, "add a `label`; repeat for more")
+	cmd.Flags().BoolVar(&in.Queue, "queue", true, "queue it; --queue=false only opens it")
+	return cmd
+}
+
+func words(readiness string) string { return strings.ReplaceAll(readiness, "_", " ") }
+
+type listedIssue struct {
+	Number    int      `json:"issue_number"`
+	Title     string   `json:"title"`
+	Status    string   `json:"status"`
+	Readiness string   `json:"readiness"`
+	Priority  string   `json:"priority"`
+	Labels    []string `json:"labels"`
+	WorkerID  string   `json:"worker_id,omitempty"`
+	BlockedBy []string `json:"blocked_by,omitempty"`
+	URL       string   `json:"url,omitempty"`
+}
+
+func (is listedIssue) row() []string {
+	var detail string
+	switch {
+	case is.WorkerID != "":
+		detail = "held by " + is.WorkerID
+	case is.Readiness == "blocked":
+		detail = "blocked by " + strings.Join(is.BlockedBy, "; ")
+	case is.Readiness == "phase":
+		detail = "not admitted in this phase"
+	case is.Readiness != "not_queued" && is.Readiness != is.Status:
+		detail = is.Readiness
+	}
+	return []string{"#" + strconv.Itoa(is.Number), is.Status, is.Priority, text.Shorten(is.Title, 60), detail}
+}
+
+func issueListCommand(s *settings) *cobra.Command {
+	var in struct {
+		Project string   `json:"project"`
+		Status  string   `json:"status"`
+		Labels  []string `json:"labels"`
+		Query   string   `json:"query"`
+		Cursor  string   `json:"cursor"`
+	}
+	type page struct {
+		Notice     string        `json:"notice"`
+		Issues     []listedIssue `json:"issues"`
+		NextCursor string        `json:"next_cursor"`
+	}
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List open issues with their status",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var issues []listedIssue
+			for more := true; more; more = in.Cursor != "" {
+				got, err := callHub[page](cmd, s, "list_issues", in)
+				if err != nil {
+					return err
+				}
+				if got.Notice != "" && in.Cursor == "" {
+					cmd.PrintErrln(text.Line(got.Notice))
+				}
+				issues, in.Cursor = append(issues, got.Issues...), got.NextCursor
+			}
+			switch {
+			case asJSON:
+				return printJSON(cmd.OutOrStdout(), issues)
+			case len(issues) == 0:
+				cmd.PrintErrln("No issue fits. `leasehub issue add TITLE` opens one.")
+				return nil
+			}
+			return printTable(cmd.OutOrStdout(), "ISSUE\tSTATUS\tPRIORITY\tTITLE\tDETAIL", issues, listedIssue.row)
+		},
+	}
+	projectFlag(cmd, &in.Project)
+	cmd.Flags().StringVarP(&in.Status, "status", "s", "", "only this `status`: ready, blocked, queued, claimed, needs-qc, needs-human, none or closed")
+	cmd.Flags().StringSliceVarP(&in.Labels, "label", "l", nil, "only issues with this `label`; repeat for more")
+	cmd.Flags().StringVarP(&in.Query, "search", "S", "", "only issues with this `text` in the title or body")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func issueQueueCommand(s *settings) *cobra.Command {
+	var in struct {
+		Project string `json:"project"`
+		Numbers []int  `json:"numbers"`
+		Label   string `json:"label"`
+	}
+	type outcome struct {
+		Queued  []int    `json:"queued"`
+		Skipped []string `json:"skipped"`
+		More    bool     `json:"more"`
+	}
+	cmd := &cobra.Command{
+		Use:     "queue {NUMBER... | --label LABEL}",
+		Short:   "Queue issues that already exist",
+		Example: "  leasehub issue queue 12 15 16\n  leasehub issue queue --label \"good first issue\"",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			numbers, err := parseNumbers(args)
+			if err != nil {
+				return err
+			}
+			if (len(numbers) == 0) == (in.Label == "") {
+				return errors.New("give either issue numbers or --label")
+			}
+			var queued, skipped int
+			for more := true; more; {
+				in.Numbers = numbers[:min(len(numbers), 100)]
+				got, err := callHub[outcome](cmd, s, "queue_issues", in)
+				if err != nil {
+					return fmt.Errorf("after queueing %d: %w", queued, err)
+				}
+				for _, reason := range got.Skipped {
+					cmd.PrintErrln("Skipped:", text.Line(reason))
+				}
+				queued, skipped = queued+len(got.Queued), skipped+len(got.Skipped)
+				numbers = numbers[min(len(numbers), len(got.Queued)+len(got.Skipped)):]
+				more = len(numbers) > 0 || got.More && len(got.Queued) > 0
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Queued %d.\n", queued)
+			if skipped > 0 {
+				return fmt.Errorf("%d could not be queued", skipped)
+			}
+			return nil
+		},
+	}
+	projectFlag(cmd, &in.Project)
+	cmd.Flags().StringVarP(&in.Label, "label", "l", "", "queue every open issue that has this `label` and no status")
+	return cmd
+}
+
+// parseNumbers reads issue numbers as people write them: 12, #12 or 12,13.
+func parseNumbers(args []string) ([]int, error) {
+	var numbers []int
+	for _, word := range strings.FieldsFunc(strings.Join(args, ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+		number, err := strconv.Atoi(strings.TrimPrefix(word, "#"))
+		if err != nil || number < 1 {
+			return nil, fmt.Errorf("%q is not an issue number", word)
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers, nil
+}

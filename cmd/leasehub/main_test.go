@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/leasehub/leasehub/internal/hubtest"
+)
+
+// binary is the built program, which these tests run as its users do.
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "leasehub-binary")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "leasehub")
+	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v\n%s", err, out))
+	}
+	m.Run()
+}
+
+// process is a running `leasehub serve`.
+type process struct {
+	cmd *exec.Cmd
+	// wait returns its log once it has ended.
+	wait func() (string, error)
+}
+
+// serve starts the site's hub and waits until it says that it is ready.
+func serve(s *hubtest.Site) *process {
+	s.Helper()
+	var log bytes.Buffer
+	cmd := exec.Command(binary, "serve", "--config", s.ConfigPath)
+	cmd.Stderr = io.MultiWriter(&log, s.Output())
+	stdout, err := cmd.StdoutPipe()
+	s.OK(err)
+	s.OK(cmd.Start())
+	p := &process{cmd, sync.OnceValues(func() (string, error) {
+		err := cmd.Wait()
+		return log.String(), err
+	})}
+	s.Cleanup(p.kill)
+
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	s.OK(err)
+	s.URL = strings.TrimSpace(strings.TrimPrefix(line, "Leasehub is ready at "))
+	return p
+}
+
+// kill is kill -9.
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // It may have ended already.
+	_, _ = p.wait()
+}
+
+func TestCommands(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("PATH", filepath.Dir(binary)+string(filepath.ListSeparator)+env.Getenv("PATH"))
+			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// await WORDS COMMAND... repeats a command until it prints the words.
+			"await": func(ts *testscript.TestScript, _ bool, args []string) {
+				for deadline := time.Now().Add(2 * time.Minute); ts.Exec(args[1], args[2:]...) != nil || !strings.Contains(ts.ReadFile("stdout"), args[0]); {
+					if time.Now().After(deadline) {
+						ts.Fatalf("it never printed %q", args[0])
+					}
+					time.Sleep(50 * time.Millisecond)
+				}
+			},
+			// keep NAME puts what the last command printed in a variable.
+			"keep": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+			},
+		},
+	})
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/bridge"
+)
+
+func mcpCommand(s *settings) *cobra.Command {
+	var toolsets string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve a running hub's tools to one agent over stdio",
+		Long: `Serve a running hub's tools to one agent over standard input and output, and
+renew the agent's leases for as long as it stays connected.
+
+It uses LEASEHUB_URL and LEASEHUB_TOKEN. Without them it finds the hub through the
+config and acts as a worker.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			hub, err := s.client(coordinator.Worker)
+			if err != nil {
+				return err
+			}
+			hub.Toolsets = toolsets
+			return bridge.Run(cmd.Context(), hub, &sdk.StdioTransport{}, logger(cmd), version())
+		},
+	}
+	cmd.Flags().StringVar(&toolsets, "toolsets", "", "the toolsets to list, separated by commas, or all")
+	return cmd
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/hub"
+)
+
+func tokenCommand(s *settings) *cobra.Command {
+	return group("token", "Create, list and revoke tokens, whether or not the hub is running",
+		tokenCreateCommand(s), tokenListCommand(s), tokenRevokeCommand(s))
+}
+
+// withTokens runs fn on the config's store.
+func (s *settings) withTokens(cmd *cobra.Command, fn func(*config.Config, *auth.Tokens) error) error {
+	cfg, err := s.config(config.Locate)
+	if err != nil {
+		return err
+	}
+	db, err := hub.OpenStore(cmd.Context(), cfg)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fn(cfg, auth.New(db)), db.Close())
+}
+
+func tokenCreateCommand(s *settings) *cobra.Command {
+	var role string
+	var grant auth.Grant
+	cmd := &cobra.Command{
+		Use:     "create NAME --role ROLE",
+		Short:   "Create a token and print it, this once",
+		Example: "  leasehub token create night-shift --role worker --project api --expires-in 72h",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			grant.Name = args[0]
+			if grant.Role, err = coordinator.ParseRole(role); err != nil {
+				return fmt.Errorf("--role: %w", err)
+			}
+			if grant.Lifetime < 0 {
+				return errors.New("--expires-in cannot be negative")
+			}
+			return s.withTokens(cmd, func(cfg *config.Config, tokens *auth.Tokens) error {
+				for i, name := range grant.Projects {
+					if grant.Projects[i], err = projectName(cfg, name); err != nil {
+						return err
+					}
+				}
+				secret, err := tokens.Create(cmd.Context(), grant)
+				if err == nil {
+					fmt.Fprintln(cmd.OutOrStdout(), secret)
+				}
+				return err
+			})
+		},
+	}
+	cmd.Flags().StringVar(&role, "role", "", "viewer, worker, manager or admin")
+	// Not a slice flag, which would read an empty value as no limit at all.
+	cmd.Flags().StringArrayVarP(&grant.Projects, "project", "p", nil, "limit the token to this `project`; repeat for more (default all)")
+	cmd.Flags().DurationVar(&grant.Lifetime, "expires-in", 0, "end the token after this long, such as 72h (default never)")
+	return cmd
+}
+
+// projectName finds a configured project by its name or owner/repo.
+func projectName(cfg *config.Config, wanted string) (string, error) {
+	var names []string
+	for _, p := range cfg.Projects {
+		if strings.EqualFold(p.Name, wanted) || strings.EqualFold(p.Owner+"/"+p.Repo, wanted) {
+			return p.Name, nil
+		}
+		names = append(names, p.Name)
+	}
+	return "", fmt.Errorf("no project is called %q; the projects are %s", wanted, strings.Join(names, ", "))
+}
+
+func tokenListCommand(s *settings) *cobra.Command {
+	type row struct {
+		Name      string           `json:"name"`
+		Role      coordinator.Role `json:"role"`
+		Projects  []string         `json:"projects,omitempty"`
+		CreatedAt time.Time        `json:"created_at"`
+		ExpiresAt time.Time        `json:"expires_at,omitzero"`
+	}
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the tokens that have not been revoked",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return s.withTokens(cmd, func(_ *config.Config, tokens *auth.Tokens) error {
+				all, err := tokens.List(cmd.Context())
+				if err != nil {
+					return err
+				}
+				var rows []row
+				for _, t := range all {
+					rows = append(rows, row{t.Name, t.Role, t.Projects, t.CreatedAt, t.ExpiresAt})
+				}
+				if asJSON {
+					return printJSON(cmd.OutOrStdout(), rows)
+				}
+				return printTable(cmd.OutOrStdout(), "NAME\tROLE\tPROJECTS\tEXPIRES", rows, func(t row) []string {
+					expires := "never"
+					if !t.ExpiresAt.IsZero() {
+						expires = t.ExpiresAt.Local().Format(time.DateTime)
+					}
+					return []string{t.Name, string(t.Role), cmp.Or(strings.Join(t.Projects, ", "), "all"), expires}
+				})
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func tokenRevokeCommand(s *settings) *cobra.Command {
+	return &cobra.Command{
+		Use:   "revoke NAME",
+		Short: "End a token at once",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.withTokens(cmd, func(_ *config.Config, tokens *auth.Tokens) error {
+				if err := tokens.Revoke(cmd.Context(), args[0]); err != nil {
+					return err
+				}
+				fmt.Fprintf(cmd.OutOrStdout(), "Revoked %s.\n", args[0])
+				return nil
+			})
+		},
+	}
+}
