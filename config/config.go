@@ -28,8 +28,13 @@ type Config struct {
 	// pass costs a request for every 50 to 100 open issues.
 	FullSyncInterval time.Duration
 
+	// Retention is how long events, ended leases and finished actions are kept.
+	// The default is 90 days. The digest and the cost summary reach no further back.
+	Retention time.Duration
+
 	Lease  Lease
 	Labels Labels
+	Policy Policy
 
 	// Phases says which types of agent each phase admits.
 	Phases PhaseTable
@@ -105,6 +110,9 @@ type ProjectConfig struct {
 	// WorkersMayQueue lets workers put status and priority labels on the issues
 	// they create, and so feed the queue that they drain.
 	WorkersMayQueue bool
+
+	// Policy overrides the hub's for this project, key by key and tool by tool.
+	Policy Policy
 }
 
 // GitHubApp identifies an installation of a GitHub App. The zero value means none.

@@ -9,6 +9,8 @@ func Defaults() *Config {
 		Listen:           "127.0.0.1:8080",
 		PollInterval:     30 * time.Second,
 		FullSyncInterval: time.Hour,
+		Retention:        90 * 24 * time.Hour,
+		Policy:           Policy{ConfirmWithin: 24 * time.Hour},
 		Lease:            Lease{TTL: 30 * time.Minute, MaxLife: 8 * time.Hour, MaxAttempts: 3},
 		Labels: Labels{
 			Queued:     "status:queued",

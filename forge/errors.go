@@ -25,6 +25,10 @@ var (
 	// it as it stands, so repeating it is of no use.
 	ErrRejected = errors.New("rejected by the forge")
 
+	// ErrConflict means that a write found things other than it expected: the
+	// branch exists, or the file or the head commit has changed.
+	ErrConflict = errors.New("conflict on the forge")
+
 	// ErrUnavailable means that a read failed, or that a write certainly never
 	// arrived. It is safe to try again.
 	ErrUnavailable = errors.New("forge unavailable")
