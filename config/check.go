@@ -5,6 +5,7 @@ import "strings"
 // check normalises the projects and reports what no single value can show.
 func (c *Config) check(d *decoder) {
 	c.Labels.check(d)
+	c.Policy.check(d, "policy")
 
 	if len(c.Projects) == 0 {
 		d.reportf("projects", "at least one project is needed, such as projects: [{repo: OWNER/NAME}] or [{name: notes, forge: local}]")
@@ -12,6 +13,7 @@ func (c *Config) check(d *decoder) {
 	names, repos := map[string]string{}, map[string]string{}
 	for i := range c.Projects {
 		p, key := &c.Projects[i], itemKey("projects", i)
+		p.Policy.check(d, childKey(key, "policy"))
 		if d.unread[childKey(key, "forge")] {
 			continue // every other check depends on the forge
 		}
@@ -53,6 +55,14 @@ func (l Labels) check(d *decoder) {
 			key, other = other, key // blame the one that the file sets
 		}
 		d.reportf(key, "the same label as %s; each status needs its own", other)
+	}
+}
+
+// check refuses a secret that would sign nothing. A URL that is written but
+// empty passes, so that a variable can turn the posts off.
+func (p Policy) check(d *decoder, key string) {
+	if url := childKey(key, "notify_url"); p.NotifySecret != "" && d.lines[url] == 0 {
+		d.reportf(url, "missing; notify_secret signs only the posts to the notify_url beside it, so set both or remove the secret")
 	}
 }
 

@@ -40,6 +40,15 @@ type Config struct {
 	Phases PhaseTable
 
 	Projects []ProjectConfig
+
+	origin origin
+}
+
+// An origin places the problems that are found after a file is loaded. It is
+// zero for a Config that came from no file.
+type origin struct {
+	file  string         // as it was given to Load
+	lines map[string]int // by key
 }
 
 // Lease holds the limits of a lease.

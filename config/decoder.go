@@ -39,8 +39,17 @@ func newDecoder(dir string, policy credentialPolicy) *decoder {
 	}
 }
 
-func (d *decoder) decode(root *yaml.Node, read reader) {
-	value{decoder: d, node: root, line: root.Line}.visit(read)
+// parse decodes and checks the content of a file. The Config is of use only if
+// there are no problems.
+func (d *decoder) parse(data []byte) (*Config, problems) {
+	root, bad := parseDocument(data)
+	if bad != nil {
+		return nil, problems{*bad}
+	}
+	cfg := Defaults()
+	value{decoder: d, node: root, line: root.Line}.visit(cfg.keys().readTopLevel)
+	cfg.check(d)
+	return cfg, d.problems
 }
 
 // line returns the line of key or, if the file leaves it out, of the nearest

@@ -105,6 +105,7 @@ var syntaxHints = []struct {
 	{"could not find expected ':'", "write key: value, with a space after the colon", false},
 	{"mapping values are not allowed", `check the indentation, and quote a value that holds ": "`, false},
 	{"cannot start any token", tabHint + ", and quote a value that starts with a symbol", false},
+	{"expected alphabetic or numeric", "quote a value that starts with * or &", false},
 	{"tab character", tabHint, false},
 	{"escape", escapeHint, false},
 	{"hexdecimal", escapeHint, false},

@@ -37,6 +37,7 @@ func TestVariablesFillNumbersAndEmptyOnesKeepTheDefault(t *testing.T) {
 func TestLocateNeedsNoCredentials(t *testing.T) {
 	isolate(t)
 	const text = `listen: 9000
+policy: {notify_url: "${LEASEHUB_UNSET}", notify_secret: "${LEASEHUB_UNSET}"}
 projects:
   - {repo: acme/a, github_token: "${LEASEHUB_UNSET}", webhook_secret: "${LEASEHUB_UNSET}"}
   - {repo: acme/b, github_app: {app_id: "${LEASEHUB_UNSET}", installation_id: 2, private_key_file: "${LEASEHUB_UNSET}"}}
@@ -46,7 +47,7 @@ projects:
 	must(t, err)
 	equal(t, cfg.Listen, "127.0.0.1:9000")
 	equal(t, len(cfg.Projects), 3)
-	equal(t, strings.Count(refusal(t, text), "LEASEHUB_UNSET is not set"), 5)
+	equal(t, strings.Count(refusal(t, text), "LEASEHUB_UNSET is not set"), 7)
 }
 
 func TestLocateStillNeedsTheDatabase(t *testing.T) {

@@ -15,6 +15,8 @@ func (c *Config) keys() keyTable {
 		"database":           parsed(&c.Database, parseDatabase),
 		"poll_interval":      parsed(&c.PollInterval, parseDuration),
 		"full_sync_interval": parsed(&c.FullSyncInterval, parseDuration),
+		"retention":          parsed(&c.Retention, parseDuration),
+		"policy":             c.Policy.keys().read,
 		"lease":              c.Lease.keys().read,
 		"labels":             c.Labels.keys().read,
 		"phases":             c.Phases.keys().readAnyCase,
@@ -57,6 +59,18 @@ func (p *ProjectConfig) keys() keyTable {
 		"path":              filePath(&p.Path),
 		"webhook_secret":    credential(verbatim(&p.WebhookSecret)),
 		"workers_may_queue": parsed(&p.WorkersMayQueue, parseBool),
+		"policy":            p.Policy.keys().read,
+	}
+}
+
+func (p *Policy) keys() keyTable {
+	return keyTable{
+		"tiers":              p.readTiers,
+		"confirm_within":     parsed(&p.ConfirmWithin, parseDuration),
+		"protected_branches": patterns(&p.ProtectedBranches, parseBranchPattern),
+		"ci_paths":           patterns(&p.CIPaths, parsePathPattern),
+		"notify_url":         credential(parsed(&p.NotifyURL, parseNotifyURL)),
+		"notify_secret":      credential(verbatim(&p.NotifySecret)),
 	}
 }
 

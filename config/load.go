@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -25,8 +24,8 @@ func Load(path string) (*Config, error) {
 
 // Locate is [Load] for commands that only need to find a hub or its store, and
 // often run without the hub's environment. A project's credential or webhook
-// secret that names an unset variable counts as left out, so the result must not
-// be used to reach a forge.
+// secret, or a policy's notify_url or notify_secret, that names an unset variable
+// counts as left out, so the result must not be used to reach a forge or to notify.
 func Locate(path string) (*Config, error) {
 	return load(path, skipCredentials)
 }
@@ -62,25 +61,21 @@ func load(path string, policy credentialPolicy) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read config: %w", err)
 	}
-	cfg := Defaults()
-	if cfg.Path, err = filepath.Abs(path); err != nil {
+	abs, err := filepath.Abs(path)
+	if err != nil {
 		return nil, fmt.Errorf("find config: %w", err)
 	}
-	dir, err := realPath(filepath.Dir(cfg.Path))
+	dir, err := realPath(filepath.Dir(abs))
 	if err != nil {
 		return nil, fmt.Errorf("find config: %w", err)
 	}
 
-	root, bad := parseDocument(data)
-	if bad != nil {
-		return nil, errors.New(bad.in(path))
-	}
 	d := newDecoder(dir, policy)
-	d.decode(root, cfg.keys().readTopLevel)
-	cfg.check(d)
-	if err := d.problems.errIn(path); err != nil {
+	cfg, found := d.parse(data)
+	if err := found.errIn(path); err != nil {
 		return nil, err
 	}
+	cfg.Path, cfg.origin = abs, origin{file: path, lines: d.lines}
 
 	if cfg.DataDir == "" {
 		if cfg.DataDir, err = defaultDataDir(dir, filepath.Base(cfg.Path)); err != nil {

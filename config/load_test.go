@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/leasehub/leasehub/config"
 )
@@ -73,7 +74,7 @@ func must(t *testing.T, err error) {
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(config.Config{})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -128,6 +129,14 @@ data_dir: ~/hub
 database: postgres://hub:pw@a:5432,b:5432/hub
 poll_interval: 10ms
 full_sync_interval: 1h30m
+retention: 7d
+policy:
+  tiers: {create_pr: 1, Write_File: "2", add_comment: 3, merge_pr: DENY}
+  confirm_within: 2h
+  protected_branches: release/*
+  ci_paths: [scripts]
+  notify_url: https://chat.example.com/hook?key=1
+  notify_secret: signing
 lease: {ttl: 2s, max_life: 1m, max_attempts: 010}
 labels: {queued: Ready, claimed: Doing, needs_qc: Review, needs_human: Stuck}
 phases: {Research: [Spike, "agent:docs"], deployed: [], maintenance: all, design: }
@@ -156,8 +165,17 @@ projects:
 		Database:         "postgres://hub:pw@a:5432,b:5432/hub",
 		PollInterval:     10 * time.Millisecond,
 		FullSyncInterval: 90 * time.Minute,
-		Lease:            config.Lease{TTL: 2 * time.Second, MaxLife: time.Minute, MaxAttempts: 10},
-		Labels:           config.Labels{Queued: "Ready", Claimed: "Doing", NeedsQC: "Review", NeedsHuman: "Stuck"},
+		Retention:        7 * 24 * time.Hour,
+		Policy: config.Policy{
+			Tiers:             tiers{"create_pr": config.TierRun, "write_file": config.TierReport, "add_comment": config.TierConfirm, "merge_pr": config.TierDeny},
+			ConfirmWithin:     2 * time.Hour,
+			ProtectedBranches: []string{"release/*"},
+			CIPaths:           []string{"scripts"},
+			NotifyURL:         "https://chat.example.com/hook?key=1",
+			NotifySecret:      "signing",
+		},
+		Lease:  config.Lease{TTL: 2 * time.Second, MaxLife: time.Minute, MaxAttempts: 10},
+		Labels: config.Labels{Queued: "Ready", Claimed: "Doing", NeedsQC: "Review", NeedsHuman: "Stuck"},
 		Phases: config.PhaseTable{
 			config.Research:    {"spike", "docs"},
 			config.Planning:    {"research", "docs", "code-gen"},
@@ -188,6 +206,13 @@ func TestPhasesAdmitWhatTheFileLists(t *testing.T) {
 	equal(t, phases.Admits(config.Research, []string{"human"}), false)
 	equal(t, phases.Admits(config.Planning, []string{"docs", "test"}), false)
 	equal(t, phases.Admits(config.Inactive, nil), false)
+}
+
+func TestDurationsMayBeInDays(t *testing.T) {
+	isolate(t)
+	for written, hours := range map[string]time.Duration{"90d": 2160, "1.5d": 36, "2d6h": 54} {
+		equal(t, load(t, "retention: "+written+"\n"+oneProject).Retention, hours*time.Hour)
+	}
 }
 
 func TestBarePortStaysOnLoopback(t *testing.T) {

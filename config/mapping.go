@@ -33,15 +33,28 @@ func (t keyTable) readKeys(v value, lookup func(string) (string, bool)) error {
 	if v.node.Kind != yaml.MappingNode {
 		return v.wrongKind("key: value pairs, whose keys are " + strings.Join(t.names(), ", "))
 	}
+	v.visitEntries(func(e entry) (string, reader) {
+		name, wanted := lookup(e.key.Value)
+		if !wanted {
+			return "", nil
+		}
+		if t[name] == nil {
+			t.reportUnknown(v, e)
+		}
+		return name, t[name]
+	})
+	return nil
+}
+
+// visitEntries visits each key of a mapping once, under the name and with the
+// reader that find gives it. An entry with no reader is skipped.
+func (v value) visitEntries(find func(entry) (string, reader)) {
 	first := map[string]entry{}
 	for _, e := range v.entries(nil, v.node) {
-		name, wanted := lookup(e.key.Value)
+		name, read := find(e)
 		earlier, seen := first[name]
-		read, known := t[name]
 		switch {
-		case !wanted:
-		case !known:
-			t.reportUnknown(v, e)
+		case read == nil:
 		case !seen:
 			first[name] = e
 			v.child(childKey(v.key, name), e.key.Line, e.value).visit(read)
@@ -51,7 +64,6 @@ func (t keyTable) readKeys(v value, lookup func(string) (string, bool)) error {
 			v.decoder.add(e.key.Line, childKey(v.key, name), fmt.Sprintf("already set on line %d; keep one", earlier.key.Line))
 		}
 	}
-	return nil
 }
 
 // An entry is a key and its value, written in the mapping from.
@@ -86,29 +98,44 @@ func (v value) entries(all []entry, mapping *yaml.Node) []entry {
 	return all
 }
 
-func (t keyTable) reportUnknown(v value, e entry) {
+// reportStray reports an entry that is no misspelling: a piece of a value, or a
+// key of the policy in the wrong place. It returns false for any other.
+func (v value) reportStray(e entry) bool {
+	switch {
 	// In braces, a comma or a missing space makes a key out of part of a value,
 	// which may be a secret.
-	if e.from.Style&yaml.FlowStyle != 0 && isNull(e.value) {
+	case e.from.Style&yaml.FlowStyle != 0 && isNull(e.value):
 		v.decoder.add(e.key.Line, v.key, "an entry has no value; put a space after each colon, and quote a value that holds a comma")
+	case new(Policy).keys()[e.key.Value] != nil:
+		v.decoder.add(e.key.Line, v.key, fmt.Sprintf(
+			"%s belongs directly under policy, at the top of the file or in a project; write policy: {%[1]s: ...}", e.key.Value))
+	default:
+		return false
+	}
+	return true
+}
+
+func (t keyTable) reportUnknown(v value, e entry) {
+	if v.reportStray(e) {
 		return
 	}
 	cause := "unknown key " + quote(e.key.Value)
-	if name, ok := t.nearest(e.key.Value); ok {
+	if name, ok := nearest(e.key.Value, t.names()); ok {
 		cause += fmt.Sprintf(" (did you mean %s?)", name)
 		v.decoder.unread[childKey(v.key, name)] = true
 	}
 	v.decoder.add(e.key.Line, v.key, cause+"; the keys here are "+strings.Join(t.names(), ", "))
 }
 
-// nearest returns the key that typo most resembles, if it resembles any.
-func (t keyTable) nearest(typo string) (string, bool) {
+// nearest returns the first of the names that typo most resembles, if it
+// resembles any.
+func nearest(typo string, names []string) (string, bool) {
 	if !plainWords.MatchString(typo) {
 		return "", false
 	}
 	typo = strings.ToLower(typo)
 	best, bestDistance := "", 0
-	for _, name := range t.names() {
+	for _, name := range names {
 		distance := levenshtein.ComputeDistance(typo, name)
 		if distance <= len(name)/2 && (best == "" || distance < bestDistance) {
 			best, bestDistance = name, distance

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -43,7 +44,7 @@ func filePath(dst *string) reader {
 
 // words reads a list, or a single value with commas between the words.
 func words(dst *[]string) reader {
-	add := func(v value) error {
+	return list(func(v value) error {
 		text, err := v.text()
 		for word := range strings.SplitSeq(text, ",") {
 			if word = strings.TrimSpace(word); word != "" {
@@ -51,7 +52,11 @@ func words(dst *[]string) reader {
 			}
 		}
 		return err
-	}
+	})
+}
+
+// list calls add for each item of a list, or once for a single value.
+func list(add reader) reader {
 	return func(v value) error {
 		switch v.node.Kind {
 		case yaml.ScalarNode:
@@ -78,13 +83,19 @@ func credential(read reader) reader {
 
 const minDuration = 10 * time.Millisecond
 
+// leadingDays matches the 90d of a duration, a unit that package time lacks.
+var leadingDays = regexp.MustCompile(`^[\d.]{1,20}d`)
+
 func parseDuration(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
+	// Nd becomes Nh 24 times over, which leaves fractions and overflow to the parser.
+	d, err := time.ParseDuration(leadingDays.ReplaceAllStringFunc(text, func(days string) string {
+		return strings.Repeat(strings.TrimSuffix(days, "d")+"h", 24)
+	}))
 	if err != nil {
 		if _, err := strconv.ParseFloat(text, 64); err == nil {
-			return 0, fmt.Errorf("the duration %s has no unit; add s for seconds, m for minutes or h for hours, as in 30s", quote(text))
+			return 0, fmt.Errorf("the duration %s has no unit; add s for seconds, m for minutes, h for hours or d for days, as in 30s", quote(text))
 		}
-		return 0, fmt.Errorf("invalid duration %s; write a number and ms, s, m or h, as in 30s or 1h30m", quote(text))
+		return 0, fmt.Errorf("invalid duration %s; write a number and ms, s, m, h or d, as in 30s, 1h30m or 90d", quote(text))
 	}
 	if d < minDuration {
 		return 0, fmt.Errorf("the duration %s is too short; the least is %s", quote(text), minDuration)
@@ -133,6 +144,19 @@ func parseDatabase(text string) (Secret, error) {
 		return "", errors.New("the URL is malformed; check the port, and percent-encode any of / ? # % or a space in the password")
 	}
 	return Secret(text), nil
+}
+
+// parseNotifyURL leaves the text out of its error, for a chat service's webhook
+// URL is all it takes to post there.
+func parseNotifyURL(text string) (Secret, error) {
+	if u, err := url.Parse(text); err != nil || !isWebURL(u) {
+		return "", errors.New("not a web address; write the whole URL, starting with https:// or http://")
+	}
+	return Secret(text), nil
+}
+
+func isWebURL(u *url.URL) bool {
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 }
 
 // maxLabelLength is GitHub's limit.

@@ -20,7 +20,7 @@ func isGitHubDotCom(host string) bool {
 func parseServerURL(text, apiPath string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	switch {
-	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "":
+	case err != nil, !isWebURL(u):
 		return nil, errors.New("not a web address; write https://HOST or http://HOST, with a port or sub-path if the server has one")
 	case u.User != nil:
 		return nil, errors.New("holds a user name or password; remove it and give a token instead")
