@@ -23,9 +23,10 @@ type decoder struct {
 	dir    string // what relative paths start from
 	policy credentialPolicy
 
-	lines    map[string]int    // by key
-	expanded map[string]string // by key, the values that came from variables
-	unread   map[string]bool   // keys that are in the file but gave no value
+	lines    map[string]int        // by key
+	nodes    map[string]*yaml.Node // by key, with aliases followed
+	expanded map[string]string     // by key, the values that came from variables
+	unread   map[string]bool       // keys that are in the file but gave no value
 	problems problems
 }
 
@@ -34,6 +35,7 @@ func newDecoder(dir string, policy credentialPolicy) *decoder {
 		dir:      dir,
 		policy:   policy,
 		lines:    map[string]int{},
+		nodes:    map[string]*yaml.Node{},
 		expanded: map[string]string{},
 		unread:   map[string]bool{},
 	}
@@ -101,7 +103,7 @@ func (v value) child(key string, line int, node *yaml.Node) value {
 // error.
 func (v value) visit(read reader) {
 	d := v.decoder
-	d.lines[v.key] = v.line
+	d.lines[v.key], d.nodes[v.key] = v.line, v.node
 
 	var err error
 	switch n := v.node; {

@@ -81,9 +81,7 @@ func equal[T any](t *testing.T, got, want T) {
 
 func readExample(t *testing.T) string {
 	t.Helper()
-	data, err := os.ReadFile("../server.yaml.example")
-	must(t, err)
-	return string(data)
+	return read(t, "../server.yaml.example")
 }
 
 func TestExampleShowsTheDefaults(t *testing.T) {
@@ -110,12 +108,14 @@ func TestExampleShowsTheDefaults(t *testing.T) {
 
 func TestExampleLoadsWithAnyOptionUncommented(t *testing.T) {
 	isolate(t)
-	for _, name := range []string{"DB_PASSWORD", "SITE_TOKEN", "SITE_WEBHOOK_SECRET", "API_TOKEN"} {
+	for _, name := range []string{"DB_PASSWORD", "SITE_TOKEN", "SITE_WEBHOOK_SECRET", "API_TOKEN", "NOTIFY_SECRET"} {
 		t.Setenv(name, "value")
 	}
-	example := readExample(t)
+	t.Setenv("NOTIFY_URL", "https://chat.example.com/hook")
+	// Every option stands alone but notify_secret, which needs the URL.
+	example := strings.Replace(readExample(t), "# notify_url: ", "notify_url: ", 1)
 	options := regexp.MustCompile(`# [a-z_]+: `).FindAllString(example, -1)
-	equal(t, len(options), 8)
+	equal(t, len(options), 13)
 	for _, option := range options {
 		load(t, strings.Replace(example, option, option[2:], 1))
 	}

@@ -32,14 +32,14 @@ func resolvePath(dir, path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// realPath gives a folder the same name however it was reached, so that one
-// config never has two stores.
-func realPath(dir string) (string, error) {
-	dir, err := filepath.Abs(dir)
+// realPath gives a file or folder the same name however it was reached, so that
+// one config never has two stores.
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(dir)
+	return filepath.EvalSymlinks(path)
 }
 
 // defaultDataDir returns the data folder for the config called file in dir, which
