@@ -1,7 +1,7 @@
 // Package gitea implements the forge contracts for a repository on a Gitea server.
 //
-// The token needs the scope write:issue, and read:organization to find the
-// labels of an organisation.
+// The token needs the scope write:issue, write:repository for files and pull
+// requests, and read:organization to find the labels of an organisation.
 package gitea
 
 import (
@@ -33,10 +33,18 @@ type Client struct {
 	url, token  string
 	owner, repo string
 	http        *http.Client
+	streams     *http.Client
 	labels      labelCache
+	turns       rest.Turns
+	patience    rest.Patience
 }
 
-var _ forge.IssueTracker = (*Client)(nil)
+var (
+	_ forge.IssueTracker       = (*Client)(nil)
+	_ forge.RepoReader         = (*Client)(nil)
+	_ forge.RepoWriter         = (*Client)(nil)
+	_ forge.PullRequestManager = (*Client)(nil)
+)
 
 // New checks the options and returns a client. It makes no request.
 func New(opts Options) (*Client, error) {
@@ -48,12 +56,14 @@ func New(opts Options) (*Client, error) {
 		return nil, err
 	}
 	return &Client{
-		url:    base.String(),
-		token:  strings.TrimSpace(opts.Token),
-		owner:  opts.Owner,
-		repo:   opts.Repo,
-		http:   rest.NewClient(rest.NewTransport()),
-		labels: labelCache{creating: make(chan struct{}, 1)},
+		url:      base.String(),
+		token:    strings.TrimSpace(opts.Token),
+		owner:    opts.Owner,
+		repo:     opts.Repo,
+		http:     rest.NewClient(rest.NewTransport()),
+		streams:  rest.NewStreamClient(),
+		patience: rest.DefaultPatience,
+		labels:   labelCache{creating: make(chan struct{}, 1)},
 	}, nil
 }
 

@@ -55,7 +55,8 @@ func (b *Budget) Remaining() (left int, reset time.Time, known bool) {
 type cost int
 
 const (
-	reads cost = iota
+	reads    cost = iota
+	prepares      // a write that nothing shows until a later one, and so is safe to repeat
 	writes
 	createsContent
 )

@@ -1,7 +1,10 @@
 // Package github implements the forge contracts for a repository on github.com
 // or on GitHub Enterprise Server.
 //
-// The credential, a token or an App, needs read and write access to issues.
+// The credential, a token or an App, needs read and write access to issues. For
+// files and pull requests it needs the same to contents and pull requests, and
+// read access to checks and commit statuses.
+//
 // Reads are conditional, so what has not changed costs no quota, and all the
 // clients with one credential should share a [Budget].
 package github
@@ -45,9 +48,17 @@ type Client struct {
 	token       tokenSource
 	budget      *Budget
 	http        *http.Client
+	streams     *http.Client // has no cache
+	turns       rest.Turns
+	patience    rest.Patience
 }
 
-var _ forge.IssueTracker = (*Client)(nil)
+var (
+	_ forge.IssueTracker       = (*Client)(nil)
+	_ forge.RepoReader         = (*Client)(nil)
+	_ forge.RepoWriter         = (*Client)(nil)
+	_ forge.PullRequestManager = (*Client)(nil)
+)
 
 // New checks the options and returns a client. It makes no request.
 func New(opts Options) (*Client, error) {
@@ -70,12 +81,14 @@ func New(opts Options) (*Client, error) {
 		}
 	}
 	return &Client{
-		api:    api,
-		owner:  opts.Owner,
-		repo:   opts.Repo,
-		token:  token,
-		budget: budget,
-		http:   rest.NewClient(newETagCache(transport, cacheBytes)),
+		api:      api,
+		owner:    opts.Owner,
+		repo:     opts.Repo,
+		token:    token,
+		budget:   budget,
+		http:     rest.NewClient(newETagCache(transport, cacheBytes)),
+		streams:  rest.NewStreamClient(),
+		patience: rest.DefaultPatience,
 	}, nil
 }
 

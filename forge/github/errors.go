@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"regexp"
 	"strings"
 
 	gh "github.com/google/go-github/v62/github"
@@ -31,12 +33,31 @@ func (c *Client) refusal(attempt *rest.Attempt, resp *http.Response, message str
 	case status == http.StatusForbidden && strings.Contains(message, "archived"):
 		err = fmt.Errorf("%w: %s/%s is archived; unarchive it or set the project's phase to inactive", forge.ErrForbidden, c.owner, c.repo)
 	case status == http.StatusForbidden || status == http.StatusNotFound || status == http.StatusGone:
-		err = fmt.Errorf("%w: the credential lacks a right (%s); it needs read and write access to the repository's issues, or the scope repo if it is a classic token",
-			forge.ErrForbidden, message)
+		err = fmt.Errorf("%w: the credential lacks a right (%s); it needs %s, or the scope repo if it is a classic token",
+			forge.ErrForbidden, message, rightFor(resp.Request.URL))
 	default:
 		err = attempt.Failed(status, message)
 	}
 	return rest.WithStatus(resp.StatusCode, err)
+}
+
+var repoArea = regexp.MustCompile(`/(?:repos/[^/]+/[^/]+|repositories/\d+)/([a-z]+)`)
+
+// rightFor names the permission that an address needs.
+func rightFor(address *url.URL) string {
+	var area string
+	if match := repoArea.FindStringSubmatch(address.Path); match != nil {
+		area = match[1]
+	}
+	switch area {
+	case "git", "branches", "compare":
+		return "read and write access to the repository's contents (and to workflows, to change one)"
+	case "pulls":
+		return "read and write access to the repository's pull requests and contents"
+	case "commits":
+		return "read access to the repository's contents, checks and commit statuses"
+	}
+	return "read and write access to the repository's issues"
 }
 
 type redirectError struct{ to string }
@@ -72,30 +93,54 @@ func absent(err error) bool {
 // repository is the little that is needed of one. go-github's type fails to
 // decode when the repository has a multi-select custom property.
 type repository struct {
-	FullName  string `json:"full_name"`
-	HasIssues *bool  `json:"has_issues"`
+	FullName      string `json:"full_name"`
+	DefaultBranch string `json:"default_branch"`
+	HasIssues     *bool  `json:"has_issues"`
+}
+
+// readRepo reads a repository, or says why it is not where it was.
+func (c *Client) readRepo(ctx context.Context, owner, name string) (repository, error) {
+	repo, err := get[repository](ctx, c, repoPath(owner, name))
+	if redirect, ok := errors.AsType[*redirectError](err); ok {
+		// The new address holds only an id.
+		if now, readErr := get[repository](ctx, c, redirect.to); readErr == nil && now.FullName != "" {
+			err = fmt.Errorf("%w: %s/%s is now %s; change the project's owner and repo", forge.ErrMoved, owner, name, now.FullName)
+		}
+	} else if absent(err) {
+		err = fmt.Errorf("%w: GitHub shows this credential no repository %s/%s; check the owner, repo and github_url, and that the token or App has access to it",
+			forge.ErrForbidden, owner, name)
+	}
+	return repo, err
 }
 
 // checkRepo returns nil if the repository is where it was and has issues to read.
 func (c *Client) checkRepo(ctx context.Context, owner, name string) error {
-	repo, err := get[repository](ctx, c, repoPath(owner, name))
-	if redirect, ok := errors.AsType[*redirectError](err); ok {
-		// The new address holds only an id.
-		if repo, readErr := get[repository](ctx, c, redirect.to); readErr == nil && repo.FullName != "" {
-			return fmt.Errorf("%w: %s/%s is now %s; change the project's owner and repo", forge.ErrMoved, owner, name, repo.FullName)
-		}
-		return err
-	}
-	switch {
-	case absent(err):
-		return fmt.Errorf("%w: GitHub shows this credential no repository %s/%s; check the owner, repo and github_url, and that the token or App has access to it",
-			forge.ErrForbidden, owner, name)
-	case err != nil:
-		return err
-	case repo.HasIssues != nil && !*repo.HasIssues:
+	repo, err := c.readRepo(ctx, owner, name)
+	if err == nil && repo.HasIssues != nil && !*repo.HasIssues {
 		return fmt.Errorf("%w: %s/%s has issues switched off; switch them on in its settings", forge.ErrForbidden, owner, name)
 	}
-	return nil
+	return err
+}
+
+// explainCode is explainRepo for a request that needs no issues.
+func (c *Client) explainCode(ctx context.Context, err error) error {
+	if !absent(err) {
+		return err
+	}
+	_, repoErr := c.readRepo(ctx, c.owner, c.repo)
+	return cmp.Or(repoErr, err)
+}
+
+// confirmAbsent is confirmGone for a ref, an object or a pull request. GitHub
+// also answers 422 for a commit that it lacks, and 409 in an empty repository.
+func (c *Client) confirmAbsent(ctx context.Context, what string, err error) error {
+	if !absent(err) && !rest.Refused(err, http.StatusUnprocessableEntity, "No commit found") && rest.Status(err) != http.StatusConflict {
+		return err
+	}
+	if _, err := c.readRepo(ctx, c.owner, c.repo); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: %s/%s has no %s", forge.ErrGone, c.owner, c.repo, what)
 }
 
 // explainRepo finds the cause of a failed request about the whole repository.

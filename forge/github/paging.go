@@ -27,6 +27,19 @@ func getAll[T any](ctx context.Context, c *Client, url string) ([]T, error) {
 	return all, nil
 }
 
+// eachPage passes every page of a list to visit, whatever shape a page has.
+func eachPage[T any](ctx context.Context, c *Client, r request, visit func(T)) error {
+	for r.url += "?" + perPage; r.url != ""; {
+		page, err := call[T](ctx, c, r)
+		if err != nil {
+			return err
+		}
+		visit(page.value)
+		r.url = nextPage(page.header)
+	}
+	return nil
+}
+
 // getPage reads one page of a list.
 //
 // An ETag covers only the body, so a full last page still gives 304 once the
@@ -34,7 +47,7 @@ func getAll[T any](ctx context.Context, c *Client, url string) ([]T, error) {
 func getPage[T any](ctx context.Context, c *Client, r request) (reply[[]T], error) {
 	page, err := call[[]T](ctx, c, r)
 	if err == nil && page.header.Get(fromCache) != "" && len(page.value) >= pageSize && nextPage(page.header) == "" {
-		r.header = http.Header{"Cache-Control": {"no-store"}}
+		r.header = uncached
 		return call[[]T](ctx, c, r)
 	}
 	return page, err

@@ -1,10 +1,10 @@
 package github
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"strings"
@@ -17,13 +17,13 @@ import (
 
 // A request is one call to the API. The zero method is GET.
 //
-// Requests go through go-github's NewRequest and Do rather than its service
+// Requests go through go-github's NewRequest and BareDo rather than its service
 // methods, which cannot follow a cursor, escape a label or see dependencies.
 type request struct {
 	method string
 	url    string // relative to the API, or as GitHub gave it
 	cost   cost
-	body   any // one of go-github's request types
+	body   any // a struct to send as JSON
 	header http.Header
 }
 
@@ -37,29 +37,64 @@ type reply[T any] struct {
 // ignored stands for a reply of which only the success matters.
 type ignored = json.RawMessage
 
+// uncached is the header that keeps a reply out of the ETag cache.
+var uncached = http.Header{"Cache-Control": {"no-store"}}
+
 // get reads one object.
 func get[T any](ctx context.Context, c *Client, url string) (T, error) {
 	got, err := call[T](ctx, c, request{url: url})
 	return got.value, err
 }
 
-// call makes one request within the budget and types its error.
+// call makes one request and decodes its reply.
 func call[T any](ctx context.Context, c *Client, r request) (reply[T], error) {
+	resp, attempt, err := c.send(ctx, c.http, r)
+	if err != nil {
+		return reply[T]{}, err
+	}
+	defer resp.Body.Close()
+	got := reply[T]{header: resp.Header, notModified: resp.StatusCode == http.StatusNotModified}
+	if got.notModified || resp.StatusCode == http.StatusNoContent {
+		return got, nil
+	}
+	body, err := io.ReadAll(resp.Body)
+	if err == nil {
+		err = json.Unmarshal(body, &got.value)
+	}
+	if err != nil {
+		return reply[T]{}, attempt.Lost(fmt.Errorf("unreadable reply from %s: %w", resp.Request.URL.Path, err))
+	}
+	return got, nil
+}
+
+// stream reads a reply of any size in one of GitHub's media types, such as raw or diff.
+func (c *Client) stream(ctx context.Context, url, media string) (io.ReadCloser, error) {
+	r := request{url: url, header: http.Header{"Accept": {"application/vnd.github." + media}}}
+	resp, _, err := c.send(ctx, c.streams, r) //nolint:bodyclose // the caller closes it
+	if err != nil {
+		return nil, err
+	}
+	return rest.Stream(resp.Body), nil
+}
+
+// send makes one request within the budget and types its error. The caller closes
+// a success's body.
+func (c *Client) send(ctx context.Context, client *http.Client, r request) (*http.Response, *rest.Attempt, error) {
 	// go-github keeps its own account of rate limits in its client. A fresh one
 	// leaves that to the budget, which other clients share.
-	api := gh.NewClient(c.http)
+	api := gh.NewClient(client)
 	api.BaseURL, api.UserAgent = c.api, rest.UserAgent
 	req, err := c.newRequest(api, r)
 	if err != nil {
-		return reply[T]{}, err
+		return nil, nil, err
 	}
 
 	done, err := c.budget.admit(ctx, r.cost)
 	if err != nil {
-		return reply[T]{}, err
+		return nil, nil, err
 	}
 	effect := rest.Write
-	if r.cost == reads {
+	if r.cost == reads || r.cost == prepares {
 		effect = rest.Read
 	}
 	traced, attempt := rest.Begin(ctx, effect)
@@ -67,32 +102,25 @@ func call[T any](ctx context.Context, c *Client, r request) (reply[T], error) {
 
 	token, err := c.token(ctx)
 	if err != nil {
-		return reply[T]{}, err
+		return nil, nil, err
 	}
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
 
-	var body bytes.Buffer
-	resp, err := api.Do(traced, req, &body)
+	resp, err := api.BareDo(traced, req)
 	if resp == nil {
-		return reply[T]{}, attempt.Lost(err)
+		return nil, nil, attempt.Lost(err)
 	}
 	c.budget.observe(resp.Header)
-	got := reply[T]{header: resp.Header}
 	switch {
-	case resp.StatusCode == http.StatusNotModified && req.Header.Get("If-None-Match") != "":
-		got.notModified = true
-		return got, nil
+	case err == nil, resp.StatusCode == http.StatusNotModified && req.Header.Get("If-None-Match") != "":
+		return resp.Response, attempt, nil
 	case resp.StatusCode >= http.StatusMultipleChoices:
-		return got, c.refusal(attempt, resp.Response, rest.Quote(messageOf(err), token))
-	case err == nil && resp.StatusCode != http.StatusNoContent:
-		err = json.Unmarshal(body.Bytes(), &got.value)
+		return nil, nil, c.refusal(attempt, resp.Response, rest.Quote(messageOf(err), token))
+	default:
+		return nil, nil, attempt.Lost(fmt.Errorf("unreadable reply from %s: %w", req.URL.Path, err))
 	}
-	if err != nil {
-		return reply[T]{}, attempt.Lost(fmt.Errorf("unreadable reply from %s: %w", req.URL.Path, err))
-	}
-	return got, nil
 }
 
 // newRequest refuses an address off the API's server, so that no Link or

@@ -1,6 +1,7 @@
 // Package local is a forge for people who have none: the backlog lives in the
 // hub's own database. It has no assignees and no dependency feature, and the hub
-// mirrors it like any other forge.
+// mirrors it like any other forge. Its files, if it has any, are read from a git
+// repository on disk; it has no pull requests.
 package local
 
 import (

@@ -38,6 +38,11 @@ func (r *Repo) open(title, author string) *issue {
 func (i *issue) touch()     { i.updated = i.repo.Server.now() }
 func (i *issue) gone() bool { return i.deleted || i.movedTo != nil }
 
+func (i *issue) close() {
+	i.touch()
+	i.closed = cmp.Or(i.closed, new(i.updated))
+}
+
 func (i *issue) state() string {
 	if i.closed != nil {
 		return "closed"
@@ -145,7 +150,7 @@ func editIssue(c *call, i *issue) reply {
 	case "open":
 		i.closed = nil
 	case "closed":
-		i.closed = cmp.Or(i.closed, new(i.updated))
+		i.close()
 	}
 	return respond(http.StatusOK, i.wire())
 }

@@ -28,17 +28,24 @@ func pageAsked(query url.Values) (page, size int) {
 
 // pageByNumber serves one page of a short list.
 func pageByNumber[T, W any](c *call, all []T, wire func(T) W) reply {
+	items, links := pageOf(c, all)
+	out := respond(http.StatusOK, wireAll(items, wire))
+	out.link = links
+	return out
+}
+
+// pageOf returns the page that was asked for, and its Link header.
+func pageOf[T any](c *call, all []T) (items []T, links string) {
 	query := c.URL.Query()
 	page, size := pageAsked(query)
 	start, end := min((page-1)*size, len(all)), min(page*size, len(all))
-	out := respond(http.StatusOK, wireAll(all[start:end], wire))
 	if end < len(all) {
 		query.Set("page", strconv.Itoa(page+1))
-		out.link = link(c, query, "next")
+		links = link(c, query, "next")
 		query.Set("page", strconv.Itoa((len(all)+size-1)/size))
-		out.link += ", " + link(c, query, "last")
+		links += ", " + link(c, query, "last")
 	}
-	return out
+	return all[start:end], links
 }
 
 // pageByCursor serves one page of issues sorted by rank. Its Link has only a

@@ -1,6 +1,7 @@
 package fakegithub
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -21,10 +22,11 @@ type call struct {
 type handler func(*call) reply
 
 type reply struct {
-	status   int
-	body     []byte
-	link     string
-	location string
+	status      int
+	body        []byte
+	contentType string // JSON if empty
+	link        string
+	location    string
 
 	retryAfter int // seconds
 }
@@ -56,7 +58,7 @@ func (s *Server) answer(c *call, handle handler, header http.Header) reply {
 		s.limits.charge(out.status, header)
 	}
 	header.Set("Date", s.now().Format(http.TimeFormat))
-	header.Set("Content-Type", "application/json; charset=utf-8")
+	header.Set("Content-Type", cmp.Or(out.contentType, "application/json")+"; charset=utf-8")
 	if out.link != "" {
 		header.Set("Link", out.link)
 	}
@@ -77,6 +79,13 @@ func respond[T any](status int, value T) reply {
 	return reply{status: status, body: body}
 }
 
+const mediaPrefix = "application/vnd.github."
+
+// respondAs answers in one of GitHub's own media types, such as raw or diff.
+func respondAs(media string, body []byte) reply {
+	return reply{status: http.StatusOK, body: body, contentType: mediaPrefix + media}
+}
+
 const docsURL = "https://docs.github.com/rest"
 
 var (
@@ -89,12 +98,18 @@ func failure(status int, message string) reply {
 	return respond(status, errorJSON{Message: message, DocumentationURL: docsURL})
 }
 
+func unprocessable(message string) reply { return failure(http.StatusUnprocessableEntity, message) }
+
 func invalid(resource, field, code string) reply {
-	return respond(http.StatusUnprocessableEntity, errorJSON{
-		Message:          "Validation Failed",
-		DocumentationURL: docsURL,
-		Errors:           []fieldErrorJSON{{Resource: resource, Field: field, Code: code}},
-	})
+	return validationFailed(fieldErrorJSON{Resource: resource, Field: field, Code: code})
+}
+
+func invalidBecause(resource, message string) reply {
+	return validationFailed(fieldErrorJSON{Resource: resource, Code: "custom", Message: message})
+}
+
+func validationFailed(cause fieldErrorJSON) reply {
+	return respond(http.StatusUnprocessableEntity, errorJSON{Message: "Validation Failed", DocumentationURL: docsURL, Errors: []fieldErrorJSON{cause}})
 }
 
 // redirect asks a client to keep the method of a write.

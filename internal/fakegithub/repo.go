@@ -20,11 +20,14 @@ type Repo struct {
 	created     time.Time
 	issues      []*issue // issue N is at N-1, even when deleted or transferred
 	labels      []label
+	pulls       []*pull
+	checks      []check
+	objects     objects // the zero value until first used
 
 	archived, hidden, issuesOff bool
 }
 
-// CreateRepo makes an empty repository.
+// CreateRepo makes a repository with no issues, and a main branch that holds README.md.
 func (s *Server) CreateRepo(owner, name string) *Repo {
 	r := &Repo{Server: s, owner: owner, name: name}
 	s.locked(func() {
@@ -48,7 +51,8 @@ func (r *Repo) Hide() { r.Server.locked(func() { r.hidden = true }) }
 // DisableIssues switches the repository's issues off.
 func (r *Repo) DisableIssues() { r.Server.locked(func() { r.issuesOff = true }) }
 
-// OpenPullRequest adds a pull request and returns its number.
+// OpenPullRequest adds a pull request with no branches, which shows only among
+// the issues, and returns its number.
 func (r *Repo) OpenPullRequest(title string) (number int) {
 	r.Server.locked(func() {
 		pull := r.open(title, "person")

@@ -3,12 +3,14 @@
 // It serves on loopback at an Enterprise server's paths, with GitHub's paging,
 // ETags, rate limits and errors. Its own tests check each kind of reply against
 // GitHub's OpenAPI description. What the hub never asks the API to do, such as
-// deleting an issue or renaming a repository, is a method of [Repo].
+// deleting an issue or renaming a repository, is a method of [Repo]. Commits
+// live in a real git repository; merging them takes git 2.38 or later.
 package fakegithub
 
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -49,7 +51,14 @@ func New(t testing.TB) *Server {
 	server := httptest.NewUnstartedServer(s.routes())
 	s.URL = "http://" + server.Listener.Addr().String()
 	server.Start()
-	t.Cleanup(server.Close)
+	t.Cleanup(func() {
+		server.Close()
+		for _, r := range s.repos {
+			if err := os.RemoveAll(r.objects.Dir); err != nil {
+				t.Error(err)
+			}
+		}
+	})
 	return s
 }
 
@@ -83,6 +92,28 @@ func (s *Server) routes() http.Handler {
 		{http.MethodPost, "/issues/{number}/comments", onIssue(createComment)},
 		{http.MethodGet, "/issues/{number}/{id}", commentsOrComment},
 		{http.MethodPatch, "/issues/comments/{id}", onComment(editComment)},
+
+		{http.MethodGet, "/branches", listBranches},
+		{http.MethodGet, "/git/ref/{ref...}", getRef},
+		{http.MethodPost, "/git/refs", createRef},
+		{http.MethodPatch, "/git/refs/{ref...}", updateRef},
+		{http.MethodGet, "/git/tags/{sha}", getTag},
+		{http.MethodGet, "/git/blobs/{sha}", onlyAs("raw", getBlob)},
+		{http.MethodPost, "/git/blobs", createBlob},
+		{http.MethodGet, "/git/trees/{sha}", getTree},
+		{http.MethodPost, "/git/trees", createTree},
+		{http.MethodGet, "/git/commits/{sha}", getCommit},
+		{http.MethodPost, "/git/commits", createCommit},
+		{http.MethodGet, "/commits/{sha}", onlyAs("sha", getCommitID)},
+		{http.MethodGet, "/commits/{sha}/check-runs", listCheckRuns},
+		{http.MethodGet, "/commits/{sha}/status", getCombinedStatus},
+		{http.MethodGet, "/compare/{basehead}", onlyAs("diff", compareCommits)},
+
+		{http.MethodGet, "/pulls", listPulls},
+		{http.MethodPost, "/pulls", createPull},
+		{http.MethodGet, "/pulls/{number}", onPull(getPull)},
+		{http.MethodGet, "/pulls/{number}/files", onPull(listPullFiles)},
+		{http.MethodPut, "/pulls/{number}/merge", onPull(mergePull)},
 	} {
 		// Link and Location headers name a repository by its id.
 		for _, repo := range []string{"/repos/{owner}/{repo}", "/repositories/{repoID}"} {

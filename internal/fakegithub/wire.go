@@ -21,8 +21,9 @@ type errorJSON struct {
 
 type fieldErrorJSON struct {
 	Resource string `json:"resource"`
-	Field    string `json:"field"`
+	Field    string `json:"field,omitempty"`
 	Code     string `json:"code"`
+	Message  string `json:"message,omitempty"`
 }
 
 type tokenJSON struct {

@@ -16,6 +16,7 @@ type repositoryJSON struct {
 	HasIssues        bool      `json:"has_issues"`
 	HasProjects      bool      `json:"has_projects"`
 	HasWiki          bool      `json:"has_wiki"`
+	HasDownloads     bool      `json:"has_downloads"`
 	HasPages         bool      `json:"has_pages"`
 	HasDiscussions   bool      `json:"has_discussions"`
 	CreatedAt        time.Time `json:"created_at"`

@@ -6,6 +6,7 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/forge"
 )
 
 // Delete deletes an issue. Like each act that the contract lacks, it skips the
@@ -55,19 +56,37 @@ func (r *Repo) DeleteComment(t testing.TB, number int, id int64) {
 // OpenPullRequest opens a pull request and returns its number.
 func (r *Repo) OpenPullRequest(t testing.TB) int {
 	t.Helper()
-	const title = "A pull request"
-	if r.onGitHub(t, "pull requests") {
-		return r.GitHub.OpenPullRequest(title)
-	}
+	r.onGitHub(t, "pull requests")
 	branch := uniqueName("branch")
-	_, _, err := r.Gitea.API.CreateFile(r.Config.Owner, r.Config.Repo, branch+".txt", sdk.CreateFileOptions{
-		FileOptions: sdk.FileOptions{BranchName: "main", NewBranchName: branch},
-		Content:     "aGVsbG8K",
-	})
+	r.Commit(t, branch, map[string]string{branch + ".txt": "hello\n"})
+	pull, err := r.Pulls.CreatePullRequest(t.Context(), forge.NewPullRequest{Title: "A pull request", Head: branch, Base: "main"})
 	must(t, err)
-	pull, _, err := r.Gitea.API.CreatePullRequest(r.Config.Owner, r.Config.Repo, sdk.CreatePullRequestOption{Title: title, Head: branch, Base: "main"})
+	return pull.Number
+}
+
+// ClosePullRequest closes a pull request without merging it.
+func (r *Repo) ClosePullRequest(t testing.TB, number int) {
+	t.Helper()
+	if r.onGitHub(t, "pull requests") {
+		r.GitHub.ClosePullRequest(number)
+		return
+	}
+	_, _, err := r.Gitea.API.EditIssue(r.Config.Owner, r.Config.Repo, int64(number), sdk.EditIssueOption{State: new(sdk.StateClosed)})
 	must(t, err)
-	return int(pull.Index)
+}
+
+// SetCheck reports the result of a check on a commit: a check run on GitHub, a
+// status on Gitea.
+func (r *Repo) SetCheck(t testing.TB, commit, name string, state forge.CheckState) {
+	t.Helper()
+	result := map[forge.CheckState]string{forge.CheckPassed: "success", forge.CheckFailed: "failure", forge.CheckPending: "pending"}[state]
+	if r.onGitHub(t, "checks") {
+		r.GitHub.SetCheckRun(commit, name, result)
+		return
+	}
+	_, _, err := r.Gitea.API.CreateStatus(r.Config.Owner, r.Config.Repo, commit,
+		sdk.CreateStatusOption{Context: name, State: sdk.StatusState(result), TargetURL: "https://ci.example.com/runs/1"})
+	must(t, err)
 }
 
 // Rename renames the repository. Config and Tracker keep the old name.

@@ -27,6 +27,12 @@ type Repo struct {
 	// Tracker bypasses the Proxy, to act as a person and to check results.
 	Tracker forge.IssueTracker
 
+	// Reader, Writer and Pulls bypass the Proxy too. On Local the last two are
+	// nil, and so is Reader unless the repository comes from NewWithFiles.
+	Reader forge.RepoReader
+	Writer forge.RepoWriter
+	Pulls  forge.PullRequestManager
+
 	// Proxy lies between the hub and the forge. It is nil on Local.
 	Proxy *Proxy
 
@@ -38,35 +44,59 @@ type Repo struct {
 	Gitea *Gitea
 }
 
-// New makes an empty repository with a name of its own. Only Local needs db.
-// The test is skipped if the forge's server is not to be had.
+// Remote is a client of a forge that has every contract.
+type Remote interface {
+	forge.IssueTracker
+	forge.RepoReader
+	forge.RepoWriter
+	forge.PullRequestManager
+}
+
+// New makes a repository with a name of its own and no issues. Only Local needs
+// db. The test is skipped if the forge's server is not to be had.
 func New(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 	t.Helper()
 	name := uniqueName("repo")
 	r := &Repo{Config: config.ProjectConfig{Name: name, Repo: name, Forge: kind, Phase: config.Development}}
-	var err error
+	var (
+		direct Remote
+		err    error
+	)
 	switch kind {
 	case config.Gitea:
 		r.Gitea = NewGitea(t)
 		r.Gitea.CreateRepo(t, giteaAdmin, name)
 		r.Proxy = NewProxy(t, r.Gitea.URL)
 		r.Config.Owner, r.Config.GiteaURL, r.Config.GiteaToken = giteaAdmin, r.Proxy.URL, config.Secret(r.Gitea.Token)
-		r.Tracker, err = gitea.New(gitea.Options{URL: r.Gitea.URL, Token: r.Gitea.Token, Owner: giteaAdmin, Repo: name})
+		direct, err = gitea.New(gitea.Options{URL: r.Gitea.URL, Token: r.Gitea.Token, Owner: giteaAdmin, Repo: name})
 	case config.GitHub:
 		const owner = "acme"
 		server := fakegithub.New(t)
 		r.GitHub = server.CreateRepo(owner, name)
 		r.Proxy = NewProxy(t, server.URL)
 		r.Config.Owner, r.Config.GitHubURL, r.Config.GitHubToken = owner, r.Proxy.URL, fakegithub.Token
-		r.Tracker, err = github.New(github.Options{URL: server.URL, Token: fakegithub.PersonToken, Owner: owner, Repo: name})
+		direct, err = github.New(github.Options{URL: server.URL, Token: fakegithub.PersonToken, Owner: owner, Repo: name})
 	case config.Local:
 		r.Config.Owner = "local"
 		r.Tracker = local.New(db, name)
+		return r
 	default:
 		t.Fatalf("no such kind of forge: %q", kind)
 	}
-	if err != nil {
-		t.Fatal(err)
+	must(t, err)
+	r.Tracker, r.Reader, r.Writer, r.Pulls = direct, direct, direct, direct
+	return r
+}
+
+// NewWithFiles is New for a test that touches files. On every forge the repository
+// then has a main branch, whose one commit holds README.md.
+func NewWithFiles(t testing.TB, kind config.Forge, db *store.DB) *Repo {
+	t.Helper()
+	r := New(t, kind, db)
+	if kind == config.Local {
+		r.Config.Path = initBare(t).Dir
+		r.Reader = local.NewRepo(r.Config.Path)
+		r.Commit(t, "main", map[string]string{"README.md": "# " + r.Config.Repo + "\n\n"})
 	}
 	return r
 }
@@ -75,17 +105,25 @@ func New(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 // requests go through the Proxy. On Local it is Tracker.
 func (r *Repo) Client(t testing.TB) forge.IssueTracker {
 	t.Helper()
-	client, c := r.Tracker, r.Config
-	var err error
-	switch c.Forge {
-	case config.Gitea:
-		client, err = gitea.New(gitea.Options{URL: c.GiteaURL, Token: string(c.GiteaToken), Owner: c.Owner, Repo: c.Repo})
-	case config.GitHub:
+	if r.Config.Forge == config.Local {
+		return r.Tracker
+	}
+	return r.Remote(t)
+}
+
+// Remote is Client with every contract. It skips the test on Local.
+func (r *Repo) Remote(t testing.TB) Remote {
+	t.Helper()
+	var (
+		client Remote
+		err    error
+	)
+	if c := r.Config; r.onGitHub(t, "server") {
 		client, err = github.New(github.Options{URL: c.GitHubURL, Token: string(c.GitHubToken), Owner: c.Owner, Repo: c.Repo})
+	} else {
+		client, err = gitea.New(gitea.Options{URL: c.GiteaURL, Token: string(c.GiteaToken), Owner: c.Owner, Repo: c.Repo})
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return client
 }
 

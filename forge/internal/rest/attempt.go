@@ -74,6 +74,11 @@ func Status(err error) int {
 	return 0
 }
 
+// Refused reports whether the forge answered with the status and said the words.
+func Refused(err error, status int, words string) bool {
+	return Status(err) == status && strings.Contains(err.Error(), words)
+}
+
 type statusError struct {
 	error
 	status int

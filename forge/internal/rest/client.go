@@ -35,24 +35,31 @@ func NewClient(transport http.RoundTripper) *http.Client {
 
 // NewTransport returns a transport with connections of its own, on which an
 // endless reply fails before it fills the memory.
-func NewTransport() http.RoundTripper {
-	return bounded{&http.Transport{
+func NewTransport() http.RoundTripper { return bounded{next: newTransport()} }
+
+func newTransport() *http.Transport {
+	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: 16,
 		IdleConnTimeout:     90 * time.Second,
 		TLSHandshakeTimeout: 10 * time.Second,
-	}}
+	}
 }
 
-type bounded struct{ next http.RoundTripper }
+type bounded struct {
+	next         http.RoundTripper
+	failuresOnly bool
+}
 
 func (b bounded) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := b.next.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}
-	resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+	if !b.failuresOnly || resp.StatusCode != http.StatusOK {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+	}
 	return resp, nil
 }
 
@@ -76,6 +83,11 @@ func CheckRepo(owner, repo string) error {
 		}
 	}
 	return nil
+}
+
+// EscapePath makes a checked ref or path the tail of an address.
+func EscapePath(path string) string {
+	return strings.ReplaceAll(url.PathEscape(path), "%2F", "/")
 }
 
 // CheckText refuses a title, label or comment that is blank. Left to the

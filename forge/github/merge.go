@@ -1,0 +1,53 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/forge/internal/rest"
+)
+
+// MergePullRequest implements [forge.PullRequestManager]. If GitHub is still not
+// ready after half a minute, it gives ErrUnavailable.
+func (c *Client) MergePullRequest(ctx context.Context, number int, headCommit string, method forge.MergeMethod) error {
+	if err := rest.CheckMerge(headCommit, method); err != nil {
+		return err
+	}
+	done, err := rest.Poll(ctx, c.patience.CatchUp, func() (bool, error) {
+		p, err := c.GetPullRequest(ctx, number)
+		if err != nil {
+			return false, err
+		}
+		if err := rest.Obstacle(p, headCommit); err != nil {
+			return false, err
+		}
+		return c.tryMerge(ctx, p, method)
+	})
+	if err == nil && !done {
+		return fmt.Errorf("%w: GitHub is not ready to merge pull request %d; try again shortly, and see its page if this lasts", forge.ErrUnavailable, number)
+	}
+	return err
+}
+
+// tryMerge gives false and no error for a refusal that applied nothing, and that
+// either passes or is explained by another look at the pull request.
+func (c *Client) tryMerge(ctx context.Context, p forge.PullRequest, method forge.MergeMethod) (merged bool, err error) {
+	release, err := c.turns.Take(ctx, p.Base)
+	if err != nil {
+		return false, err
+	}
+	defer release()
+	_, err = call[ignored](ctx, c, request{method: http.MethodPut, url: c.pullPath(p.Number) + "/merge", cost: writes, body: struct {
+		Head   string            `json:"sha"`
+		Method forge.MergeMethod `json:"merge_method"`
+	}{p.HeadCommit, method}})
+	switch {
+	case rest.Status(err) == http.StatusConflict, // the head has just moved, or GitHub has yet to see that it did
+		rest.Refused(err, http.StatusMethodNotAllowed, "Base branch was modified"),
+		rest.Refused(err, http.StatusMethodNotAllowed, "not mergeable") && p.Mergeable == forge.Undecided:
+		return false, nil
+	}
+	return err == nil, c.explainCode(ctx, err)
+}
