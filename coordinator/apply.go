@@ -25,7 +25,9 @@ func (c *ForgeWorkCoordinator) apply(tx *store.Tx, is *issue, o observation) err
 	if is.gone = o.gone; o.gone {
 		is.Open = false
 	} else {
-		is.Issue = o.Issue
+		if is.Issue = o.Issue; tx.Now().After(is.lateUntil) {
+			is.late = nil
+		}
 		statusSet = is.observe(c.labels.statuses(o.Labels), is.leased)
 	}
 	if o.blockersRead {
@@ -37,6 +39,12 @@ func (c *ForgeWorkCoordinator) apply(tx *store.Tx, is *issue, o observation) err
 		is.attempts, is.queuedAt = 0, o.at
 		if o.at.IsZero() {
 			is.queuedAt = tx.Now()
+		}
+	}
+	if is.leased && !statusSet && slices.Contains(minus(is.seen, old.seen), statusQueued) {
+		// A person queued it before they could see the claim, so that is what it goes back to.
+		if err := tx.Exec(`UPDATE leases SET was_queued = TRUE WHERE project = $1 AND number = $2 AND ended_at = 0`, is.project.Name, is.Number); err != nil {
+			return err
 		}
 	}
 	if known {

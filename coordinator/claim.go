@@ -12,7 +12,6 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/events"
-	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -111,7 +110,7 @@ func leaseByKey(tx *store.Tx, caller Caller, key string) (*lease, error) {
 func (c *ForgeWorkCoordinator) grant(tx *store.Tx, caller Caller, is *issue, opts ClaimOptions) (*ClaimResult, error) {
 	l := &lease{
 		id:        "lease_" + strings.ToLower(rand.Text()),
-		worker:    cmp.Or(text.Line(opts.WorkerID), caller.Name),
+		worker:    opts.worker(caller),
 		attempt:   is.attempts + 1,
 		wasQueued: is.status == statusQueued,
 		claimedAt: tx.Now(),

@@ -13,35 +13,34 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-// ClaimIssue implements [WorkCoordinator]. If the mirror does not have the issue
-// or holds it back, it asks the forge once before it refuses.
+// errLookFirst stops a claim that would rest on a copy that may be out of date.
+var errLookFirst = errors.New("the issue must be read first")
+
+// ClaimIssue implements [WorkCoordinator]. Unless the issue is ready or leased, it
+// asks the forge once before it decides; if that fails, the mirror decides.
 func (c *ForgeWorkCoordinator) ClaimIssue(ctx context.Context, caller Caller, project string, number int, opts ClaimOptions) (*ClaimResult, error) {
 	p, err := c.ProjectToWrite(caller, Worker, project)
 	if err != nil {
 		return nil, err
 	}
-	mayBeStale := false // the refusal rests on the mirror, not on one of the hub's leases
-	take := func() (*ClaimResult, error) {
-		return c.claim(ctx, caller, opts, func(tx *store.Tx) (*issue, error) {
-			is, err := c.lockIssue(tx, p.Name, number)
-			if err != nil {
-				return nil, err
-			}
-			mayBeStale = is == nil || !is.leased
-			if is == nil || is.gone {
-				return nil, noSuchIssue(p.Name, number)
-			}
-			return is, c.claimable(tx, is)
-		})
-	}
-	claim, refusal := take()
-	if refusal != nil && mayBeStale {
-		switch err := c.catchUp(ctx, p, number); {
-		case err == nil:
-			claim, refusal = take()
-		case errors.Is(refusal, NotFound):
-			refusal = ForgeRefusal(err)
+	var looked bool
+	var unread error
+	choose := func(tx *store.Tx) (*issue, error) {
+		is, err := c.lockIssue(tx, p.Name, number)
+		switch {
+		case err != nil:
+			return nil, err
+		case !looked && (is == nil || !is.leased && is.readiness != ready):
+			return nil, errLookFirst
+		case is == nil || is.gone:
+			return nil, cmp.Or(ForgeRefusal(unread), noSuchIssue(p.Name, number))
 		}
+		return is, c.claimable(tx, is)
+	}
+	claim, refusal := c.claim(ctx, caller, opts, choose)
+	if errors.Is(refusal, errLookFirst) {
+		looked, unread = true, c.catchUp(ctx, p, number)
+		claim, refusal = c.claim(ctx, caller, opts, choose)
 	}
 	if refusal == nil && (claim.Project != p.Name || claim.Issue.Number != number) {
 		return nil, invalid("this Idempotency-Key was already used for %s#%d", claim.Project, claim.Issue.Number)

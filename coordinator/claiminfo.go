@@ -33,20 +33,20 @@ func (c *ForgeWorkCoordinator) GetClaimInfo(ctx context.Context, caller Caller, 
 	return store.Get(ctx, c.db, func(tx *store.Tx) ([]ClaimInfo, error) { return listClaims(tx, p, number) })
 }
 
-func listClaims(tx *store.Tx, p *projects.Project, number int) ([]ClaimInfo, error) {
-	args := store.Args{p.Name, heldClaimed}
-	query := `
-		SELECT i.number, i.title, NOT i.leased, coalesce(l.worker, ''), coalesce(l.claimed_at, i.updated_at), l.expires_at,
-			coalesce(l.attempt, 0), coalesce(l.note, '')
-		FROM issues i LEFT JOIN leases l ON l.project = i.project AND l.number = i.number AND l.ended_at = 0
-		WHERE i.project = $1 AND i.readiness = $2`
-	if number != 0 {
-		query += ` AND i.number = ` + args.Add(number)
+const selectClaims = `
+	SELECT i.project, i.number, i.title, NOT i.leased AS external, coalesce(l.worker, '') AS worker,
+		coalesce(l.claimed_at, i.updated_at) AS claimed_at, l.expires_at, coalesce(l.attempt, 0) AS attempt, coalesce(l.note, '') AS note
+	FROM issues i LEFT JOIN leases l ON l.project = i.project AND l.number = i.number AND l.ended_at = 0
+	WHERE i.readiness = 'claimed'`
+
+func scanClaimInfo(tx *store.Tx) func(store.Row) (ClaimInfo, error) {
+	return func(row store.Row) (c ClaimInfo, err error) {
+		err = row.Scan(&c.Project, &c.IssueNumber, &c.Title, &c.External, &c.WorkerID, &c.ClaimedAt, &c.ExpiresAt, &c.Attempt, &c.Note)
+		c.Duration = tx.Now().Sub(c.ClaimedAt)
+		return c, err
 	}
-	return store.All(tx, func(row store.Row) (ClaimInfo, error) {
-		info := ClaimInfo{Project: p.Name}
-		err := row.Scan(&info.IssueNumber, &info.Title, &info.External, &info.WorkerID, &info.ClaimedAt, &info.ExpiresAt, &info.Attempt, &info.Note)
-		info.Duration = tx.Now().Sub(info.ClaimedAt)
-		return info, err
-	}, query+` ORDER BY i.number`, args...)
+}
+
+func listClaims(tx *store.Tx, p *projects.Project, number int) ([]ClaimInfo, error) {
+	return store.All(tx, scanClaimInfo(tx), selectClaims+` AND i.project = $1 AND (i.number = $2 OR $2 = 0) ORDER BY i.number`, p.Name, number)
 }

@@ -49,6 +49,7 @@ type ForgeWorkCoordinator struct {
 	log      *slog.Logger
 	id       string // this hub's name in the pulse table
 	threads  threadCache
+	idlers   recentIdlers
 
 	mu    sync.Mutex
 	links map[string]*link         // by project

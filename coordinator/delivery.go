@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/projects"
@@ -31,10 +32,13 @@ type delivery struct {
 
 	// The outcome.
 	added, removed []string
-	unsure         []string
+	unsure, late   []string
 	noteID         int64            // once the note is shown
 	posted         map[int64]string // by comment: empty, or why it never can be
 }
+
+// lateWrites is how long after its reply was lost a write may still be applied.
+const lateWrites = 2 * time.Minute
 
 // deliver returns an error only if the issue could not be read or the store
 // failed. A failed write stays in the outbox.
@@ -101,6 +105,12 @@ func (d *delivery) write(ctx context.Context) error {
 		if err == nil {
 			err = d.tracker.AddLabel(ctx, d.issue.Number, name)
 		}
+		if (err == nil || errors.Is(err, forge.ErrOutcomeUnknown)) && d.issue.project.Forge == config.Gitea && strings.Contains(name, "/") {
+			d.unsure = d.remove // If the label is an exclusive one, it has removed its siblings.
+		}
+		if errors.Is(err, forge.ErrOutcomeUnknown) {
+			d.late = []string{status}
+		}
 		if err != nil {
 			return d.failed(status, err)
 		}
@@ -115,7 +125,7 @@ func (d *delivery) write(ctx context.Context) error {
 				return d.failed(status, err)
 			}
 		}
-		d.removed = append(d.removed, status)
+		d.removed, d.unsure = append(d.removed, status), minus(d.unsure, []string{status})
 	}
 	if err := d.writeNote(ctx); err != nil {
 		return fmt.Errorf("writing the status comment: %w", err)
@@ -125,11 +135,7 @@ func (d *delivery) write(ctx context.Context) error {
 
 func (d *delivery) failed(status string, err error) error {
 	if errors.Is(err, forge.ErrOutcomeUnknown) {
-		d.unsure = []string{status}
-	}
-	if len(d.added)+len(d.unsure) > 0 {
-		// Adding one of Gitea's exclusive labels removes its siblings.
-		d.unsure = union(d.unsure, minus(d.remove, d.removed))
+		d.unsure = union(d.unsure, []string{status})
 	}
 	return fmt.Errorf("writing the label %s: %w", d.c.labels.label[status], err)
 }
@@ -211,6 +217,9 @@ func (d *delivery) settle(tx *store.Tx, is *issue, failure error) error {
 	if is.ID == d.issue.ID && !d.issue.gone {
 		is.seen, is.unsure = minus(union(is.seen, d.added), d.removed), d.unsure
 		is.revision++
+		if d.late != nil {
+			is.late, is.lateUntil = union(is.late, d.late), tx.Now().Add(lateWrites+d.c.cfg.PollInterval)
+		}
 		if d.noteID != 0 {
 			is.note.id, is.note.owed = d.noteID, is.note.text != d.issue.note.text
 		}

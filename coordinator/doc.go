@@ -25,18 +25,19 @@
 //
 // After a completion the forge still shows status:queued until the outbox
 // delivers, and a read begun before a write may end after it. Neither may requeue
-// an issue or end a lease. So each issue has three sets of status labels:
+// an issue or end a lease. So each issue has four sets of status labels:
 //
 //   - seen: what the forge last showed, with the hub's confirmed writes applied.
 //   - unsure: the labels of a write that is under way or whose outcome is unknown.
+//   - late: labels whose addition lost its reply, and may yet land in the next minutes.
 //   - want: what the forge should show.
 //
 // and these invariants hold:
 //
 //  1. A person's change is a difference between seen and what the forge shows now,
-//     outside unsure. A difference from want is only lag.
+//     outside unsure and late. A difference from want is only lag.
 //  2. The outbox commits unsure before it writes, and moves a label from unsure to
-//     seen only once the forge has confirmed the write or shown its result.
+//     seen only once the forge has confirmed the write or been read again.
 //  3. An issue's revision grows with each change to seen or unsure. A read is
 //     applied only if the revision is still what it was before the read began, so
 //     no read is applied out of order with a write or another read.

@@ -23,7 +23,7 @@ type QueueResult struct {
 const maxQueued = 100
 
 // QueueIssues gives issues the status queued and resets their attempts, as a
-// person adding the label would. It skips any that is closed or leased.
+// person adding the label would. It skips any that is closed or claimed.
 func (c *ForgeWorkCoordinator) QueueIssues(ctx context.Context, caller Caller, project string, numbers []int) (*QueueResult, error) {
 	p, err := c.ProjectToWrite(caller, Manager, project)
 	if err != nil {
@@ -32,7 +32,7 @@ func (c *ForgeWorkCoordinator) QueueIssues(ctx context.Context, caller Caller, p
 	if len(numbers) > maxQueued {
 		return nil, invalid("numbers has %d entries, and the limit is %d", len(numbers), maxQueued)
 	}
-	return c.queueAll(ctx, caller, p, numbers)
+	return c.queueAll(ctx, p, numbers, func(tx *store.Tx, is *issue) error { return c.queue(tx, caller, is) })
 }
 
 // QueueLabelled queues the open issues that have a label and no status yet.
@@ -59,14 +59,19 @@ func (c *ForgeWorkCoordinator) QueueLabelled(ctx context.Context, caller Caller,
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.queueAll(ctx, caller, p, numbers[:min(len(numbers), maxQueued)])
+	result, err := c.queueAll(ctx, p, numbers[:min(len(numbers), maxQueued)], func(tx *store.Tx, is *issue) error {
+		if is.status != statusNone && is.status != statusQueued {
+			return &Error{NotReady, fmt.Sprintf("%s#%d has just got the status %s", p.Name, is.Number, statusName(is.status)), "Queue it by number"}
+		}
+		return c.queue(tx, caller, is)
+	})
 	if err == nil && len(numbers) > maxQueued {
 		result.More = true
 	}
 	return result, err
 }
 
-func (c *ForgeWorkCoordinator) queueAll(ctx context.Context, caller Caller, p *projects.Project, numbers []int) (*QueueResult, error) {
+func (c *ForgeWorkCoordinator) queueAll(ctx context.Context, p *projects.Project, numbers []int, queue func(*store.Tx, *issue) error) (*QueueResult, error) {
 	var result QueueResult
 	began := time.Now()
 	for _, number := range numbers {
@@ -79,7 +84,7 @@ func (c *ForgeWorkCoordinator) queueAll(ctx context.Context, caller Caller, p *p
 			return nil, err
 		}
 		if err == nil {
-			err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) error { return c.queue(tx, caller, is) })
+			err = c.changeIssue(ctx, p, number, queue)
 		}
 		if refusal, ok := errors.AsType[*Error](err); ok {
 			result.Skipped = append(result.Skipped, refusal.Message)
@@ -98,6 +103,8 @@ func (c *ForgeWorkCoordinator) queue(tx *store.Tx, caller Caller, is *issue) err
 		return &Error{NotReady, fmt.Sprintf("%s#%d is closed", is.project.Name, is.Number), "Reopen it first"}
 	case is.leased:
 		return &Error{AlreadyClaimed, fmt.Sprintf("%s#%d is leased", is.project.Name, is.Number), "Revoke the lease first"}
+	case is.status == statusClaimed:
+		return &Error{AlreadyClaimed, fmt.Sprintf("%s#%d is labelled as claimed by someone outside this hub", is.project.Name, is.Number), "Remove that label first"}
 	case is.status == statusQueued:
 		return nil
 	}

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/leasehub/leasehub/forge"
@@ -21,7 +22,10 @@ const (
 	AlreadyClaimed   Code = "already_claimed"
 	NotReady         Code = "not_ready"
 	LeaseLost        Code = "lease_lost"
+	Conflict         Code = "conflict"
+	Unsupported      Code = "unsupported"
 	ForgeUnavailable Code = "forge_unavailable"
+	OutcomeUnknown   Code = "outcome_unknown"
 	Unavailable      Code = "unavailable" // the hub itself, for now
 )
 
@@ -63,10 +67,14 @@ func ForgeRefusal(err error) error {
 	switch {
 	case errors.Is(err, forge.ErrGone):
 		return &Error{NotFound, err.Error(), "Check the name or number"}
+	case errors.Is(err, errors.ErrUnsupported):
+		return &Error{Unsupported, strings.TrimPrefix(err.Error(), errors.ErrUnsupported.Error()+": "), "Use git itself"}
+	case errors.Is(err, forge.ErrConflict):
+		return &Error{Conflict, err.Error(), "Read it again before you change it"}
 	case errors.Is(err, forge.ErrRejected):
 		return &Error{InvalidArgument, err.Error(), "Correct the call and send it again"}
 	case errors.Is(err, forge.ErrOutcomeUnknown):
-		return &Error{ForgeUnavailable, err.Error(), "Check whether it took effect before you send it again"}
+		return &Error{OutcomeUnknown, err.Error(), "Check whether it took effect before you send it again"}
 	case errors.Is(err, forge.ErrForbidden), errors.Is(err, forge.ErrMoved):
 		return &Error{ForgeUnavailable, err.Error(), "Tell whoever runs the hub"}
 	case limited, errors.Is(err, forge.ErrUnavailable):

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -22,8 +23,10 @@ func (c *ForgeWorkCoordinator) expireIfDue(tx *store.Tx, is *issue, l *lease) er
 	}
 	reason := fmt.Sprintf("it reached its maximum life of %v", c.cfg.Lease.MaxLife)
 	if !c.spent(l, tx.Now()) {
-		lastPulse, err := store.Column[time.Time](tx.QueryRow(`SELECT at FROM pulse`))
-		if err != nil || !l.graced && c.outage(lastPulse, tx.Now()) && l.expiresAt.After(lastPulse) {
+		// One statement, since grantGrace changes both without the issue's lock.
+		var lastPulse time.Time
+		err := tx.QueryRow(`SELECT p.at, l.expires_at, l.graced FROM pulse p, leases l WHERE l.id = $1`, l.id).Scan(&lastPulse, &l.expiresAt, &l.graced)
+		if err != nil || l.expiresAt.After(tx.Now()) || !l.graced && c.outage(lastPulse, tx.Now()) && l.expiresAt.After(lastPulse) {
 			return err
 		}
 		reason = "it expired, with no heartbeat since " + l.renewedAt.Format(time.RFC3339)
@@ -32,20 +35,20 @@ func (c *ForgeWorkCoordinator) expireIfDue(tx *store.Tx, is *issue, l *lease) er
 }
 
 // grantGrace gives the leases that were live at the last pulse before an outage
-// one more period. A lease gets that once between renewals, so that a hub which
-// keeps crashing does not keep a dead worker's issue for ever.
+// one more period, unless half of one is left. A lease gets that once between
+// renewals, so that a hub which keeps crashing does not keep a dead worker's issue.
 func (c *ForgeWorkCoordinator) grantGrace(tx *store.Tx, lastPulse time.Time) error {
 	return tx.Exec(`
 		UPDATE leases SET graced = TRUE, expires_at = CASE WHEN claimed_at + $3 < $2 THEN claimed_at + $3 ELSE $2 END
-		WHERE ended_at = 0 AND expires_at > $1 AND NOT graced`,
-		lastPulse, tx.Now().Add(c.cfg.Lease.TTL), c.cfg.Lease.MaxLife.Milliseconds())
+		WHERE ended_at = 0 AND expires_at > $1 AND expires_at < $4 AND NOT graced`,
+		lastPulse, tx.Now().Add(c.cfg.Lease.TTL), c.cfg.Lease.MaxLife.Milliseconds(), tx.Now().Add(c.cfg.Lease.TTL/2))
 }
 
 // expireLeases ends every lease whose time has run out.
 func (c *ForgeWorkCoordinator) expireLeases(ctx context.Context) error {
 	due, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]*lease, error) {
 		args := store.Args{tx.Now()}
-		query := selectLeases + `WHERE ended_at = 0 AND expires_at <= $1 AND project IN ` + store.In(&args, names(c.registry.List())) + ` LIMIT 200`
+		query := selectLeases + `WHERE ended_at = 0 AND expires_at <= $1 AND project IN ` + store.In(&args, projects.Names(c.registry.List())) + ` LIMIT 200`
 		return store.All(tx, scanLease, query, args...)
 	})
 	if err != nil {
@@ -68,4 +71,24 @@ func (c *ForgeWorkCoordinator) expireLeases(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// Prune forgets the ended leases, the comments that could never be posted and the
+// sightings of workers from before a time.
+func (c *ForgeWorkCoordinator) Prune(tx *store.Tx, before time.Time) error {
+	for _, statement := range []string{
+		`DELETE FROM leases WHERE ended_at <> 0 AND ended_at < $1`,
+		`DELETE FROM outbox_comments WHERE problem <> '' AND owed_at < $1`,
+		`DELETE FROM idle_workers WHERE seen_at < $1`,
+	} {
+		if err := tx.Exec(statement, before); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ExpireLeasesOf makes a caller's leases run out now, for when its token is revoked.
+func ExpireLeasesOf(tx *store.Tx, callerID string) error {
+	return tx.Exec(`UPDATE leases SET expires_at = $2, graced = TRUE WHERE caller_id = $1 AND ended_at = 0`, callerID, tx.Now())
 }

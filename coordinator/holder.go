@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,10 @@ type HeartbeatResult struct {
 	// Final says that the lease has reached its maximum life, so that no renewal
 	// will move ExpiresAt.
 	Final bool
+	// Assignees and ForHuman say that a person may have taken the issue over,
+	// which does not end the lease.
+	Assignees []string
+	ForHuman  bool
 }
 
 // Completion is what a worker reports with finished work. All of it is optional.
@@ -72,6 +77,8 @@ func (c *ForgeWorkCoordinator) HeartbeatIssue(ctx context.Context, caller Caller
 			ExpiresAt:   l.expiresAt,
 			Remaining:   l.expiresAt.Sub(tx.Now()),
 			Final:       c.spent(l, l.expiresAt),
+			Assignees:   is.Assignees,
+			ForHuman:    slices.Contains(is.agentTypes(), "human"),
 		}
 		return err
 	})

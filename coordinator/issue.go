@@ -25,6 +25,7 @@ type issue struct {
 // issueState is what the hub knows of an issue beyond the forge's copy.
 type issueState struct {
 	statusLabels
+	lateUntil time.Time // when statusLabels.late no longer holds
 	revision  int64
 	gone      bool // deleted or transferred
 	touched   bool // the hub has written to it, or is about to
@@ -37,7 +38,8 @@ type issueState struct {
 }
 
 const issueColumns = `
-	i.project, i.number, i.revision, i.status, i.seen, i.want, i.unsure, i.touched, i.leased, i.blocked, i.readiness,
+	i.project, i.number, i.revision, i.status, i.seen, i.want, i.unsure, i.late, i.late_until,
+	i.touched, i.leased, i.blocked, i.readiness,
 	i.attempts, i.queued_at, i.note, i.note_owed, i.note_marker, i.note_id, i.forge_id, i.is_open, i.gone,
 	i.created_at, i.updated_at, i.labels, i.assignees, i.blockers, i.author, i.url, i.title, i.body `
 
@@ -49,7 +51,8 @@ func (c *ForgeWorkCoordinator) scanIssue(row store.Row) (*issue, error) {
 	var is issue
 	var project string
 	err := row.Scan(
-		&project, &is.Number, &is.revision, &is.status, &is.seen, &is.want, &is.unsure, &is.touched, &is.leased, &is.blocked, &is.readiness,
+		&project, &is.Number, &is.revision, &is.status, &is.seen, &is.want, &is.unsure, &is.late, &is.lateUntil,
+		&is.touched, &is.leased, &is.blocked, &is.readiness,
 		&is.attempts, &is.queuedAt, &is.note.text, &is.note.owed, &is.note.marker, &is.note.id, &is.ID, &is.Open, &is.gone,
 		&is.CreatedAt, &is.UpdatedAt, &is.Labels, &is.Assignees, &is.blockers, &is.Author, &is.URL, &is.Title, &is.Body)
 	if err != nil {
@@ -111,11 +114,11 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 	err = tx.Exec(`
 		UPDATE issues SET revision = $3, status = $4, seen = $5, want = $6, unsure = $7, touched = $8, leased = $9,
 			blocked = $10, readiness = $11, attempts = $12, queued_at = $13,
-			note = $14, note_owed = $15, note_marker = $16, note_id = $17
+			note = $14, note_owed = $15, note_marker = $16, note_id = $17, late = $18, late_until = $19
 		WHERE project = $1 AND number = $2`,
 		is.project.Name, is.Number, is.revision, is.status, is.seen, is.want, is.unsure, is.touched, is.leased,
 		is.blocked, is.readiness, is.attempts, is.queuedAt,
-		is.note.text, is.note.owed, is.note.marker, is.note.id)
+		is.note.text, is.note.owed, is.note.marker, is.note.id, is.late, is.lateUntil)
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func newVocabulary(cfg config.Labels) vocabulary {
 			statusNeedsQC:    cfg.NeedsQC,
 			statusNeedsHuman: cfg.NeedsHuman,
 		},
-		status: map[string]string{statusPrefix + "in-progress": statusClaimed},
+		status: map[string]string{statusPrefix + "in-progress": statusClaimed, statusPrefix + statusClaimed: statusClaimed},
 	}
 	for status, label := range v.label {
 		v.status[labelKey(label)] = status
@@ -111,8 +111,8 @@ func (v vocabulary) asWanted(labels, want []string) []string {
 }
 
 // spell returns label as a repository with the existing labels writes it. A new
-// label takes the separator of its siblings.
-func spell(label string, existing []string) string {
+// label takes the style of its siblings, the hub's own before others.
+func (v vocabulary) spell(label string, existing []string) string {
 	if slices.Contains(existing, label) {
 		return label
 	}
@@ -121,7 +121,8 @@ func spell(label string, existing []string) string {
 		return existing[i]
 	}
 	if scope, separator, value := splitLabel(label); separator != "" {
-		for _, name := range existing {
+		own := slices.DeleteFunc(slices.Clone(existing), func(name string) bool { return v.status[labelKey(name)] == statusNone })
+		for _, name := range append(own, existing...) {
 			if theirScope, theirs, _ := splitLabel(name); theirs != "" && strings.EqualFold(theirScope, scope) {
 				return theirScope + theirs + value
 			}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -106,6 +107,12 @@ func (c *ForgeWorkCoordinator) end(tx *store.Tx, is *issue, l *lease, actor stri
 		err = is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: fmt.Sprintf("%d attempts ended unfinished", is.attempts)})
 	}
 	is.note.say(c.describeEnd(is, l))
+	if status := statusName(is.status); l.outcome != events.Completed {
+		tx.AfterCommit(func() {
+			c.log.Info("a lease ended unfinished", "project", l.project, "issue", l.number, "worker", l.worker,
+				"outcome", l.outcome, "reason", text.Shorten(l.message, 200), "status", status)
+		})
+	}
 	return err
 }
 

@@ -16,7 +16,7 @@ func TestALeaseShowsOnTheForgeFromClaimToCompletion(t *testing.T) {
 		number, leaseID := w.leased("bug")
 		w.wantLabels(number, "bug", "status:claimed")
 
-		work := Completion{PRNumber: 77, Summary: "Thanks @everyone, fixes #1 <!-- leasehub:status x -->"}
+		work := Completion{PRNumber: 77, Summary: "Thanks @everyone, fixes #1 <!-- leasehub:status x --> " + leaseID}
 		first := must(w.CompleteIssue(w.Context(), worker, leaseID, work))
 		equal(w, "a repeated completion", must(w.CompleteIssue(w.Context(), worker, leaseID, Completion{})), first)
 		equal(w, "status", first.IssueStatus, "needs-qc")
@@ -226,5 +226,41 @@ func TestAnAssignedIssueGoesOnlyToWhoeverAsksForIt(t *testing.T) {
 		w.sync()
 		equal(w, "backlog", w.noWork().Backlog, Backlog{Assigned: 1})
 		must(w.ClaimIssue(w.Context(), worker, "", number, ClaimOptions{}))
+	})
+}
+
+func TestAQueueingThatTheHubHadNotSeenDoesNotUndoAClaim(t *testing.T) {
+	each(t, remote, func(w *world) {
+		number := w.open("")
+		w.sync()
+		w.relabel(number, "+"+queued)
+		w.repo.Proxy.Stop()
+		claim := must(w.ClaimIssue(w.Context(), worker, "", number, ClaimOptions{}))
+		w.repo.Proxy.Start()
+		w.flush()
+		w.wantLabels(number, "status:claimed")
+		w.ok(w.release(claim.LeaseID))
+		equal(w, "queued again", w.take().Issue.Number, number)
+	})
+}
+
+func TestClaimingByNumberHeedsTheForgesOwnDependencies(t *testing.T) {
+	each(t, remote, func(w *world) {
+		blocker, number := w.open(""), w.open("")
+		w.repo.Block(w, number, blocker)
+		w.sync()
+		_, err := w.ClaimIssue(w.Context(), worker, "", number, ClaimOptions{})
+		w.refused(err, NotReady, "blocked by #1")
+	})
+}
+
+func TestAShortRestartDoesNotUseUpTheGracePeriod(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		_, leaseID := w.leased()
+		for _, outage := range []time.Duration{time.Minute, time.Hour} {
+			w.elapseInOutage(outage)
+			must(store.Update(w.Context(), w.db, w.pulse))
+		}
+		w.ok(w.beat(leaseID))
 	})
 }

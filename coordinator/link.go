@@ -18,6 +18,7 @@ type link struct {
 	mu       sync.Mutex
 	labels   []string // the repository's
 	labelsAt time.Time
+	polled   []string // its labels at the last poll
 }
 
 // signal wakes a loop. Sends never block, and those not yet received count as one.
@@ -70,7 +71,25 @@ func (c *ForgeWorkCoordinator) spelling(ctx context.Context, p *projects.Project
 		}
 		l.labelsAt = time.Now()
 	}
-	return spell(label, l.labels), nil
+	return c.labels.spell(label, l.labels), nil
+}
+
+// lostLabel reports whether a label has left the repository since it was last asked.
+func (c *ForgeWorkCoordinator) lostLabel(ctx context.Context, p *projects.Project) (bool, error) {
+	tracker, err := p.Tracker()
+	if err != nil {
+		return false, err
+	}
+	labels, err := tracker.ListLabels(ctx)
+	if err != nil {
+		return false, err
+	}
+	l := c.link(p.Name)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	lost := len(minus(l.polled, labels)) > 0
+	l.labels, l.labelsAt, l.polled = labels, time.Now(), labels
+	return lost, nil
 }
 
 // backoff is the pause after a number of failures in a row, the last being err.

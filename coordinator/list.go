@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
@@ -24,8 +25,9 @@ type IssueFilter struct {
 // ListedIssue is an issue in a list.
 type ListedIssue struct {
 	Issue
-	BlockedBy []string
-	WorkerID  string // who holds it, if anyone
+	BlockedBy  []string
+	WorkerID   string // who holds it, if anyone
+	LastReason string // why its last attempt failed, if it needs a person
 }
 
 // ListIssues returns up to limit issues from the mirror, by number.
@@ -36,23 +38,39 @@ func (c *ForgeWorkCoordinator) ListIssues(ctx context.Context, caller Caller, pr
 	}
 	return store.Get(ctx, c.db, func(tx *store.Tx) ([]ListedIssue, error) {
 		found, err := c.filterIssues(tx, p, filter, limit)
-		listed := make([]ListedIssue, len(found))
-		for i := 0; i < len(found) && err == nil; i++ {
-			listed[i], err = c.listed(tx, found[i])
+		if err != nil {
+			return nil, err
 		}
-		return listed, err
+		return c.listed(tx, found)
 	})
 }
 
-func (c *ForgeWorkCoordinator) listed(tx *store.Tx, is *issue) (ListedIssue, error) {
-	blockers, err := blockedBy(tx, is)
-	entry := ListedIssue{Issue: c.view(is), BlockedBy: blockers}
-	if err != nil || !is.leased {
-		return entry, err
+func (c *ForgeWorkCoordinator) listed(tx *store.Tx, issues []*issue) ([]ListedIssue, error) {
+	listed := make([]ListedIssue, len(issues))
+	for i, is := range issues {
+		blockers, err := blockedBy(tx, is)
+		if err != nil {
+			return nil, err
+		}
+		listed[i] = ListedIssue{Issue: c.view(is), BlockedBy: blockers}
+		if is.status == statusNeedsHuman {
+			attempts, err := earlierAttempts(tx, is)
+			if err != nil {
+				return nil, err
+			}
+			if len(attempts) > 0 {
+				listed[i].LastReason = text.Shorten(text.Line(attempts[len(attempts)-1].Message), 300)
+			}
+		}
+		if is.leased {
+			l, err := liveLease(tx, is)
+			if err != nil {
+				return nil, err
+			}
+			listed[i].WorkerID = l.worker
+		}
 	}
-	l, err := liveLease(tx, is)
-	entry.WorkerID = l.worker
-	return entry, err
+	return listed, nil
 }
 
 func (c *ForgeWorkCoordinator) filterIssues(tx *store.Tx, p *projects.Project, filter IssueFilter, limit int) ([]*issue, error) {

@@ -102,6 +102,12 @@ func (c *ForgeWorkCoordinator) poll(ctx context.Context, p *projects.Project) er
 		return err
 	}
 
+	if lost, err := c.lostLabel(ctx, p); err != nil {
+		return err
+	} else if lost {
+		// Renaming or deleting a label changes issues without any list showing it.
+		m.fullAt = time.Time{}
+	}
 	if m.cursor != "" {
 		if m.cursor, err = tracker.Scan(ctx, m.cursor, func(page []forge.Issue) error { return s.takePage(ctx, page) }); err != nil {
 			return err
@@ -145,6 +151,14 @@ func (c *ForgeWorkCoordinator) openMirror(tx *store.Tx, p *projects.Project) (mi
 			if err := tx.Exec(`DELETE FROM `+table+untouched, p.Name); err != nil {
 				return m, err
 			}
+		}
+		// Those stay out of the queue until they have been read again.
+		if err := tx.Exec(`DELETE FROM ready_queue WHERE project = $1`, p.Name); err != nil {
+			return m, err
+		}
+		err := tx.Exec(`UPDATE issues SET updated_at = 0, readiness = $2 WHERE project = $1 AND readiness IN ($3, $4)`, p.Name, heldNotQueued, ready, heldByPhase)
+		if err != nil {
+			return m, err
 		}
 	}
 	return mirror{}, tx.Exec(`UPDATE mirrors SET origin = $2, resume_at = '', synced_at = 0 WHERE project = $1`, p.Name, origin)

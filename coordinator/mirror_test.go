@@ -1,11 +1,15 @@
 package coordinator
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
+
+	"code.gitea.io/sdk/gitea"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
@@ -268,7 +272,7 @@ func TestAnIdleGitHubProjectCostsOnly304s(t *testing.T) {
 		for range 5 {
 			w.ok(charged())
 		}
-		equal(w, "requests a poll", len(w.repo.Proxy.Requests()), 2)
+		equal(w, "requests a poll", len(w.repo.Proxy.Requests()), 3)
 	})
 }
 
@@ -288,6 +292,26 @@ func TestNothingOwedToOneRepositoryIsWrittenToAnother(t *testing.T) {
 		w.wantLabels(number, "bug")
 		equal(w, "comments", len(w.thread(number)), 0)
 		w.refused(w.beat(leaseID), LeaseLost, "another repository")
+		w.noWork()
+	})
+}
+
+func TestARenamedLabelIsSeenAtTheNextPoll(t *testing.T) {
+	each(t, []config.Forge{config.Gitea}, func(w *world) {
+		w.open("", queued)
+		testenv.Eventually(w, func() error { // Until polls no longer list the issue.
+			w.repo.Proxy.Reset()
+			w.sync()
+			if slices.ContainsFunc(w.repo.Proxy.Requests(), func(r forgetest.Request) bool { return strings.HasSuffix(r.Path, "/dependencies") }) {
+				return errors.New("the issue is still listed")
+			}
+			return nil
+		})
+		labels, _, err := w.repo.Gitea.API.ListRepoLabels(w.project.Owner, w.project.Repo, gitea.ListLabelsOptions{})
+		w.ok(err)
+		_, _, err = w.repo.Gitea.API.EditLabel(w.project.Owner, w.project.Repo, labels[0].ID, gitea.EditLabelOption{Name: new("paused")})
+		w.ok(err)
+		w.sync()
 		w.noWork()
 	})
 }

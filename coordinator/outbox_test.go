@@ -214,3 +214,37 @@ func TestLabelNamesCanBeConfigured(t *testing.T) {
 		w.wantLabels(number, "review")
 	})
 }
+
+func gatewayTimeout(rw http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	rw.WriteHeader(http.StatusGatewayTimeout)
+}
+
+func TestAWriteThatLandsLateDoesNotRequeueACompletedIssue(t *testing.T) {
+	each(t, remote, func(w *world) {
+		number, leaseID := w.leased()
+		w.ok(w.release(leaseID))
+		w.disturb(http.MethodPost, "/1/labels", gatewayTimeout)
+		w.ok(w.tryDelivery())
+		w.ok(w.complete(w.take().LeaseID))
+		w.flush()
+
+		w.relabel(number, "+"+queued) // The forge gets round to the write at last.
+		w.sync()
+		w.noWork()
+		w.flush()
+		w.wantLabels(number, "status:needs-qc")
+	})
+}
+
+func TestAFailedWriteDoesNotHideAChangeToAnotherLabel(t *testing.T) {
+	each(t, remote, func(w *world) {
+		number := w.open("", queued)
+		w.sync()
+		leaseID := w.take().LeaseID
+		w.disturb(http.MethodPost, "/1/labels", gatewayTimeout)
+		w.ok(w.tryDelivery())
+		w.relabel(number, "-"+queued)
+		w.flush()
+		w.refused(w.beat(leaseID), LeaseLost, "status to none")
+	})
+}

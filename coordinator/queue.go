@@ -157,7 +157,7 @@ func (c *ForgeWorkCoordinator) pickFrom(tx *store.Tx, s search, project string) 
 // projectsInOrder names the projects worth trying, by the place of their first issue.
 func (s search) projectsInOrder(tx *store.Tx) ([]string, error) {
 	if len(s.projects) == 1 {
-		return names(s.projects), nil
+		return projects.Names(s.projects), nil
 	}
 	heads := make(map[string]int64)
 	for _, p := range s.projects {

@@ -161,3 +161,13 @@ func TestOnlyAManagerFeedsTheQueue(t *testing.T) {
 		equal(w, "queue", w.drain(worker, WorkRequestOptions{}), []int{1, 2})
 	})
 }
+
+func TestQueueingLeavesOtherPeoplesStatusesAlone(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		number := w.open("", "later")
+		w.sync()
+		w.relabel(number, "+status:on-hold") // No poll has seen this.
+		equal(w, "by label", must(w.QueueLabelled(w.Context(), manager, "", "later")).Queued, nil)
+		equal(w, "by number", must(w.QueueIssues(w.Context(), manager, "", []int{w.open("", "status:in progress")})).Queued, nil)
+	})
+}

@@ -20,8 +20,13 @@ var (
 	nextRef = regexp.MustCompile(`(?i)^(?:[\s,;:&*_\[\]<>+-]|\([^()]*\)|(?:and|issues?|prs?)\b)*?(?:` + refPattern + `)`)
 
 	phrase    = regexp.MustCompile(`(?i)(\bnot |n['’]t |\bno longer |\bnever )?(?:\b|_)(?:depends|blocked)[ _-](?:upon|on|by)`)
+	anyRef    = regexp.MustCompile(refPattern)
+	heading   = regexp.MustCompile(`(?i)^[\s#*_]*(?:dependencies|blockers|prerequisites)[\s:*_]*$`)
+	clauseEnd = regexp.MustCompile(`(?i)[.!?]\s|\b(?:see|blocks|unblocks|related|part of|closes|fixes|resolves|not)\b`)
 	listItem  = regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s*)?`)
-	withdrawn = regexp.MustCompile(`(?s:<!--.*?-->)|~~.*?~~`)
+	// linkedNumber is a link whose text is a reference already.
+	linkedNumber = regexp.MustCompile(`(#\d+\])\([^)]*\)`)
+	withdrawn    = regexp.MustCompile(`(?s:<!--.*?-->)|~~.*?~~`)
 
 	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
 	dependsOn   = regexp.MustCompile(`(?im)^[ \t]*["']?depends[_-]on["']?[ \t]*:(.*(?:\n(?:[ \t]*[-#\]].*|[ \t]+[^:\n]*(?:://.*)?|)$)*)`)
@@ -56,7 +61,7 @@ func statedDependencies(body string) (refs []forge.IssueRef, unreadable []string
 			body = matter[1][:entry[0]] + matter[1][entry[1]:] + body[len(matter[0]):]
 		}
 	}
-	if phrase.MatchString(body) {
+	if strings.Contains(body, "#") || strings.Contains(body, "://") {
 		refs = append(refs, proseDependencies(withdrawn.ReplaceAllString(text.WithoutCode(body), ""))...)
 	}
 	return refs, unreadable
@@ -77,22 +82,44 @@ func frontMatterDependencies(value string) (refs []forge.IssueRef, unreadable []
 	return refs, unreadable
 }
 
-// proseDependencies finds "Depends on #1, #2" and "Blocked by:" above a list.
+// proseDependencies finds "Depends on #1, #2" and "Blocked by:" above a list. A
+// line that begins so is about nothing else, and all its references count. In the
+// middle of a sentence the words may be chance, so only those right after them do.
 func proseDependencies(prose string) []forge.IssueRef {
 	var refs []forge.IssueRef
 	inList := false
 	for line := range strings.Lines(prose) {
-		if item := listItem.FindString(line); inList && item != "" {
-			refs = append(refs, leadingRefs(line[len(item):])...)
+		item := listItem.FindString(line)
+		if inList && item != "" {
+			refs = append(refs, clauseRefs(line[len(item):])...)
 		} else if strings.TrimSpace(line) != "" {
-			inList = false
+			inList = heading.MatchString(line)
 		}
 		for _, at := range phrase.FindAllStringSubmatchIndex(line, maxDependencies+1) {
-			if negated := at[2] >= 0; !negated {
-				rest := line[at[1]:]
-				refs = append(refs, leadingRefs(rest)...)
-				inList = inList || strings.Trim(rest, ":*_ \t\n") == ""
+			if negated := at[2] >= 0; negated {
+				continue
 			}
+			rest := line[at[1]:]
+			if at[0] >= len(item) && strings.Trim(line[len(item):at[0]], "#>*_ \t") == "" {
+				refs = append(refs, clauseRefs(rest)...)
+			} else {
+				refs = append(refs, leadingRefs(rest)...)
+			}
+			inList = inList || strings.Trim(rest, ":*_ \t\n") == ""
+		}
+	}
+	return refs
+}
+
+// clauseRefs returns the references in s up to the end of its first statement.
+func clauseRefs(s string) []forge.IssueRef {
+	if end := clauseEnd.FindStringIndex(s); end != nil {
+		s = s[:end[0]]
+	}
+	var refs []forge.IssueRef
+	for _, match := range anyRef.FindAllStringSubmatch(linkedNumber.ReplaceAllString(s, "$1"), maxDependencies+1) {
+		if ref, ok := refFrom(match); ok {
+			refs = append(refs, ref)
 		}
 	}
 	return refs

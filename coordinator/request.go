@@ -59,6 +59,9 @@ func (c *ForgeWorkCoordinator) RequestWork(ctx context.Context, caller Caller, o
 		}
 		if !aligned {
 			aligned = true
+			if err := c.noteIdle(ctx, caller, opts, s); err != nil {
+				return nil, err
+			}
 			rebuilt, err := c.alignPhases(ctx, s.projects)
 			if err != nil {
 				return nil, err
@@ -78,8 +81,7 @@ func (c *ForgeWorkCoordinator) RequestWork(ctx context.Context, caller Caller, o
 }
 
 func (c *ForgeWorkCoordinator) searchFor(caller Caller, opts WorkRequestOptions) (search, error) {
-	caller.ActiveProject = ""
-	candidates, err := c.candidates(caller, Worker, opts.Project)
+	candidates, err := c.ProjectsToSurvey(caller, Worker, opts.Project)
 	if err != nil {
 		return search{}, err
 	}
@@ -143,6 +145,10 @@ func (c *ForgeWorkCoordinator) explainNoWork(tx *store.Tx, list []*projects.Proj
 		return err
 	}
 
+	if why.Backlog.Ready > 0 {
+		why.Advice = fmt.Sprintf("%d issues are ready, but none fits labels, priority and complexity. Check those, or call request_work without them.", why.Backlog.Ready)
+	}
+
 	mirrors, err := loadMirrors(tx)
 	if err != nil {
 		return err
@@ -154,7 +160,7 @@ func (c *ForgeWorkCoordinator) explainNoWork(tx *store.Tx, list []*projects.Proj
 	}
 
 	args := store.Args{heldBlocked, shown}
-	query := selectIssues + `WHERE readiness = $1 AND project IN ` + store.In(&args, names(list)) + ` ORDER BY project, number LIMIT $2`
+	query := selectIssues + `WHERE readiness = $1 AND project IN ` + store.In(&args, projects.Names(list)) + ` ORDER BY project, number LIMIT $2`
 	blocked, err := store.All(tx, c.scanIssue, query, args...)
 	if err != nil {
 		return err

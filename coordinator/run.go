@@ -94,11 +94,11 @@ func (c *ForgeWorkCoordinator) pulse(tx *store.Tx) (bool, error) {
 	if err := tx.QueryRow(`SELECT leader, at FROM pulse`+tx.Dialect().Lock("pulse")).Scan(&leader, &last); err != nil {
 		return false, err
 	}
-	if c.outage(last, tx.Now()) || leader == "" {
+	if c.outage(last, tx.Now()) {
 		if err := c.grantGrace(tx, last); err != nil {
 			return false, err
 		}
-	} else if leader != c.id {
+	} else if leader != c.id && leader != "" {
 		return false, nil
 	}
 	return true, tx.Exec(`UPDATE pulse SET leader = $1, at = $2`, c.id, tx.Now())

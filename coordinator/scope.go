@@ -41,6 +41,13 @@ func (c *ForgeWorkCoordinator) ProjectToWrite(caller Caller, role Role, name str
 	return candidates[0], nil
 }
 
+// ProjectsToSurvey finds the projects that a call about many means, for a caller
+// who has the role: the named one, or else all in reach.
+func (c *ForgeWorkCoordinator) ProjectsToSurvey(caller Caller, role Role, name string) ([]*projects.Project, error) {
+	caller.ActiveProject = ""
+	return c.candidates(caller, role, name)
+}
+
 // candidates returns the projects, at least one, that a call may mean.
 func (c *ForgeWorkCoordinator) candidates(caller Caller, role Role, name string) ([]*projects.Project, error) {
 	if err := caller.Require(role); err != nil {
@@ -63,14 +70,6 @@ func (c *ForgeWorkCoordinator) candidates(caller Caller, role Role, name string)
 	return inReach, nil
 }
 
-func names(list []*projects.Project) []string {
-	all := make([]string, len(list))
-	for i, p := range list {
-		all[i] = p.Name
-	}
-	return all
-}
-
 func nameList(list []*projects.Project) string {
-	return text.Shorten(strings.Join(names(list), ", "), 1000)
+	return text.Shorten(strings.Join(projects.Names(list), ", "), 1000)
 }

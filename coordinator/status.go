@@ -37,6 +37,7 @@ type statusLabels struct {
 	seen   []string
 	want   []string
 	unsure []string
+	late   []string
 }
 
 // set is a change of status by the hub.
@@ -51,9 +52,14 @@ func (s *statusLabels) set(status string) {
 // observe takes in the statuses that the forge shows now, and reports whether a
 // person has set the status. Leased says that statusClaimed is the hub's own.
 func (s *statusLabels) observe(now []string, leased bool) (changed bool) {
-	added := minus(minus(now, s.seen), s.unsure)
+	appeared := minus(now, s.seen)
+	added := minus(minus(appeared, s.unsure), s.late)
 	removed := minus(minus(s.seen, now), s.unsure)
-	s.seen = now
+	if (leased || s.status == statusNeedsQC) && len(intersect(union(s.seen, minus(now, added)), ownStatuses)) == 0 {
+		// The forge has shown nothing of this claim, so this queueing is no answer to it.
+		added = minus(added, []string{statusQueued})
+	}
+	s.seen, s.late = now, minus(s.late, appeared)
 	s.want = minus(s.want, removed)
 
 	// While the forge lags behind a claim, status:queued is the label that stands for it.

@@ -53,7 +53,7 @@ func each(t *testing.T, kinds []config.Forge, test func(w *world)) {
 func newWorld(t *testing.T, db *store.DB, repo *forgetest.Repo) *world {
 	cfg := config.Defaults()
 	cfg.PollInterval = 0 // So that nothing is cached from one step to the next.
-	w := &world{T: t, repo: repo, ForgeWorkCoordinator: New(db, projects.NewRegistry(db), cfg, slog.New(slog.DiscardHandler))}
+	w := &world{T: t, repo: repo, ForgeWorkCoordinator: New(db, projects.NewRegistry(db, ""), cfg, slog.New(slog.DiscardHandler))}
 	w.project = w.register(repo)
 	w.exec(`UPDATE pulse SET leader = $1`, w.id)
 	return w

@@ -41,12 +41,40 @@ func (r *Registry) SetPhase(ctx context.Context, name string, phase config.Phase
 	})
 }
 
-// adoptPhase puts the configured phase in force if it is new or was edited.
-func (r *Registry) adoptPhase(ctx context.Context, cfg config.ProjectConfig) error {
+// SwapPhase is SetPhase within tx, if the phase in force is still old.
+func (p *Project) SwapPhase(tx *store.Tx, old, phase config.Phase) (swapped bool, err error) {
+	return tx.Changed(`UPDATE phases SET phase = $3 WHERE project = $1 AND phase = $2`, p.Name, old, phase)
+}
+
+// WrotePhase records that the hub itself has written a phase to the registry's
+// config, so that it is not taken for a person's edit, and so that undoing it is.
+func (r *Registry) WrotePhase(ctx context.Context, p *Project, phase config.Phase) error {
+	return r.db.Write(ctx, func(tx *store.Tx) error { return r.noteSource(tx, p, phase) })
+}
+
+func (r *Registry) noteSource(tx *store.Tx, p *Project, phase config.Phase) error {
+	return tx.Exec(`
+		INSERT INTO phase_sources (project, source, phase) VALUES ($1, $2, $3)
+		ON CONFLICT (project, source) DO UPDATE SET phase = $3`, p.Name, r.source, phase)
+}
+
+// adoptPhases puts each configured phase in force that is new or was edited. A
+// config seen for the first time is taken for a copy of the last one that counted.
+func (r *Registry) adoptPhases(ctx context.Context, list []*Project) error {
 	return r.db.Write(ctx, func(tx *store.Tx) error {
-		return tx.Exec(`
-			INSERT INTO phases (project, phase, configured) VALUES ($1, $2, $2)
-			ON CONFLICT (project) DO UPDATE SET phase = $2, configured = $2 WHERE phases.configured <> $2`,
-			cfg.Name, cfg.Phase)
+		for _, p := range list {
+			err := tx.Exec(`
+				INSERT INTO phases (project, phase, configured) VALUES ($1, $2, $2)
+				ON CONFLICT (project) DO UPDATE SET phase = $2, configured = $2
+				WHERE $2 <> coalesce((SELECT s.phase FROM phase_sources s WHERE s.project = $1 AND s.source = $3), phases.configured)`,
+				p.Name, p.Phase, r.source)
+			if err == nil {
+				err = r.noteSource(tx, p, p.Phase)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

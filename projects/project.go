@@ -2,9 +2,11 @@ package projects
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
@@ -19,7 +21,18 @@ type Project struct {
 	config.ProjectConfig
 
 	tracker forge.IssueTracker
-	broken  error // why there is no tracker
+	reader  forge.RepoReader // nil on a local project without a path
+	remote  remote           // nil on a local project
+	broken  error            // why there are no clients
+	budget  *github.Budget   // nil except on GitHub
+}
+
+// remote is the client of a forge that is not the hub itself.
+type remote interface {
+	forge.IssueTracker
+	forge.RepoReader
+	forge.RepoWriter
+	forge.PullRequestManager
 }
 
 // FullName returns owner/repo.
@@ -29,13 +42,39 @@ func (p *Project) keys() []string {
 	return []string{strings.ToLower(p.Name), strings.ToLower(p.FullName())}
 }
 
-// Tracker returns the project's issue tracker, or an error that wraps
-// forge.ErrForbidden and says what is wrong with its credential.
-func (p *Project) Tracker() (forge.IssueTracker, error) {
-	if p.broken != nil {
-		return nil, fmt.Errorf("%w: %w", forge.ErrForbidden, p.broken)
+// Tracker returns the project's issue tracker. Like the other clients, it gives an
+// error that wraps forge.ErrForbidden if the credential is missing or unreadable.
+func (p *Project) Tracker() (forge.IssueTracker, error) { return p.tracker, p.broken }
+
+// Reader returns the reader of the project's repository. Like Writer and Pulls,
+// it gives an error that wraps errors.ErrUnsupported if the project has none.
+func (p *Project) Reader() (forge.RepoReader, error) {
+	return p.reader, p.lacks(p.reader == nil, "has no path in server.yaml, and so no files")
+}
+
+// Writer returns the writer of the project's repository.
+func (p *Project) Writer() (forge.RepoWriter, error) {
+	return p.remote, p.lacks(p.remote == nil, "has no forge to write files or branches to")
+}
+
+// Pulls returns the project's pull requests.
+func (p *Project) Pulls() (forge.PullRequestManager, error) {
+	return p.remote, p.lacks(p.remote == nil, "has no pull requests")
+}
+
+func (p *Project) lacks(missing bool, what string) error {
+	if p.broken == nil && missing {
+		return fmt.Errorf("%w: %s is a local project, which %s", errors.ErrUnsupported, p.Name, what)
 	}
-	return p.tracker, nil
+	return p.broken
+}
+
+// Quota returns what the forge last told this hub of its rate limit, if anything.
+func (p *Project) Quota() (left int, reset time.Time, known bool) {
+	if p.budget == nil {
+		return 0, time.Time{}, false
+	}
+	return p.budget.Remaining()
 }
 
 // Credential is the same for projects that share a forge's limits. It holds no secret.
@@ -47,17 +86,28 @@ func (p *Project) Credential() string {
 // Paced reports whether the forge wants one write at a time, as github.com does.
 func (p *Project) Paced() bool { return p.Forge == config.GitHub && p.GitHubURL == "" }
 
-// connect makes the project's forge client. The caller holds r.mu.
+// connect makes the project's forge clients. The caller holds r.changing.
 func (r *Registry) connect(cfg config.ProjectConfig) *Project {
 	p := &Project{ProjectConfig: cfg}
+	var client remote
+	var err error
 	switch cfg.Forge {
-	case config.GitHub:
-		p.tracker, p.broken = r.connectGitHub(p)
-	case config.Gitea:
-		p.tracker, p.broken = connectGitea(p)
 	case config.Local:
 		p.tracker = local.New(r.db, p.Name)
+		if p.Path != "" {
+			p.reader = local.NewRepo(p.Path)
+		}
+		return p
+	case config.GitHub:
+		client, err = r.connectGitHub(p)
+	case config.Gitea:
+		client, err = connectGitea(p)
 	}
+	if err != nil {
+		p.broken = fmt.Errorf("%w: %w", forge.ErrForbidden, err)
+		return p
+	}
+	p.tracker, p.reader, p.remote = client, client, client
 	return p
 }
 
@@ -84,6 +134,16 @@ func (r *Registry) connectGitHub(p *Project) (*github.Client, error) {
 	if r.budgets[credential] == nil {
 		r.budgets[credential] = github.NewBudget(p.Paced())
 	}
-	options.Budget = r.budgets[credential]
+	p.budget = r.budgets[credential]
+	options.Budget = p.budget
 	return github.New(options)
+}
+
+// Names returns the name of each project.
+func Names(list []*Project) []string {
+	names := make([]string, len(list))
+	for i, p := range list {
+		names[i] = p.Name
+	}
+	return names
 }

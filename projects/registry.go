@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -27,44 +28,70 @@ var (
 // Registry holds the projects. Its methods take a project's name or owner/repo
 // in any letter case, and are safe for concurrent use.
 type Registry struct {
-	db *store.DB
+	db     *store.DB
+	source string
+
+	changing sync.Mutex                // held by Register and Replace
+	budgets  map[string]*github.Budget // by credential
 
 	mu       sync.RWMutex
 	projects []*Project          // in the order of registration
 	byKey    map[string]*Project // by lower-case name and owner/repo
-	active   *Project
-	budgets  map[string]*github.Budget // by credential
+	active   string              // a key of byKey, if the project is still there
 }
 
-// NewRegistry returns an empty registry that keeps phases and local backlogs in db.
-func NewRegistry(db *store.DB) *Registry {
-	return &Registry{db: db, byKey: make(map[string]*Project), budgets: make(map[string]*github.Budget)}
+// NewRegistry returns an empty registry that keeps phases and local backlogs in
+// db. Source is a lasting name for the config that its projects come from; it may
+// be empty unless several configs share db.
+func NewRegistry(db *store.DB, source string) *Registry {
+	return &Registry{db: db, source: source, budgets: make(map[string]*github.Budget)}
 }
 
 // Register adds a project. It makes no request to the forge, and a missing or
-// unreadable credential is no error here: the project's Tracker reports it, so
+// unreadable credential is no error here: the project's clients report it, so
 // that one project cannot keep the others from being served.
 func (r *Registry) Register(ctx context.Context, cfg config.ProjectConfig) error {
-	name := cmp.Or(cfg.Name, cfg.Repo)
-	cfg, err := cfg.Normalize()
-	if err != nil {
-		return fmt.Errorf("registering %q: %w", name, err)
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	return r.install(ctx, r.List(), []config.ProjectConfig{cfg})
+}
+
+// Replace makes list the whole registry, or else changes nothing. A project whose
+// config is as before stays the same *Project.
+func (r *Registry) Replace(ctx context.Context, list []config.ProjectConfig) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	return r.install(ctx, nil, list)
+}
+
+func (r *Registry) install(ctx context.Context, kept []*Project, added []config.ProjectConfig) error {
+	all := kept
+	for _, given := range added {
+		cfg, err := given.Normalize()
+		if err != nil {
+			return fmt.Errorf("registering %q: %w", cmp.Or(given.Name, given.Repo), err)
+		}
+		p, err := r.Get(cfg.Name)
+		if err != nil || p.broken != nil || !reflect.DeepEqual(p.ProjectConfig, cfg) {
+			p = r.connect(cfg)
+		}
+		all = append(all, p)
+	}
+	byKey := make(map[string]*Project)
+	for _, p := range all {
+		for _, key := range p.keys() {
+			if byKey[key] != nil {
+				return fmt.Errorf("%w: %s", ErrDuplicate, key)
+			}
+			byKey[key] = p
+		}
+	}
+	if err := r.adoptPhases(ctx, all[len(kept):]); err != nil {
+		return fmt.Errorf("registering projects: %w", err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	p := r.connect(cfg)
-	for _, key := range p.keys() {
-		if r.byKey[key] != nil {
-			return fmt.Errorf("%w: %s", ErrDuplicate, key)
-		}
-	}
-	if err := r.adoptPhase(ctx, cfg); err != nil {
-		return fmt.Errorf("registering %q: %w", name, err)
-	}
-	for _, key := range p.keys() {
-		r.byKey[key] = p
-	}
-	r.projects = append(r.projects, p)
+	r.projects, r.byKey = all, byKey
 	return nil
 }
 
@@ -92,8 +119,8 @@ func (r *Registry) Active() (*Project, error) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	switch {
-	case r.active != nil:
-		return r.active, nil
+	case r.byKey[r.active] != nil:
+		return r.byKey[r.active], nil
 	case len(r.projects) > 0:
 		return r.projects[0], nil
 	}
@@ -108,7 +135,7 @@ func (r *Registry) SetActive(name string) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.active = p
+	r.active = strings.ToLower(p.Name)
 	return nil
 }
 

@@ -14,7 +14,7 @@ import (
 
 func registry(t *testing.T, db *store.DB, list ...config.ProjectConfig) *projects.Registry {
 	t.Helper()
-	r := projects.NewRegistry(db)
+	r := projects.NewRegistry(db, "")
 	for _, cfg := range list {
 		if err := r.Register(t.Context(), cfg); err != nil {
 			t.Fatal(err)
@@ -95,5 +95,31 @@ func TestASetPhaseOutlastsARestartButNotAnEditOfTheConfig(t *testing.T) {
 		edited := notes
 		edited.Phase = config.Design
 		want(registry(t, db, edited), config.Design)
+	})
+}
+
+func TestAReplicasUnchangedConfigDoesNotUndoAPhase(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		start := func(source string) *projects.Registry {
+			r := projects.NewRegistry(db, source)
+			if err := r.Replace(t.Context(), []config.ProjectConfig{notes}); err != nil {
+				t.Fatal(err)
+			}
+			return r
+		}
+		first := start("first")
+		start("second")
+		if err := errors.Join(first.SetPhase(t.Context(), "notes", config.Inactive), first.WrotePhase(t.Context(), first.List()[0], config.Inactive)); err != nil {
+			t.Fatal(err)
+		}
+		// The first hub's file said inactive, so for it development is a person's edit.
+		for _, step := range []struct {
+			source string
+			want   config.Phase
+		}{{"second", config.Inactive}, {"new", config.Inactive}, {"first", config.Development}} {
+			if got, err := start(step.source).PhaseFor(t.Context(), "notes"); got != step.want {
+				t.Errorf("after %s started, the phase is %s, %v; want %s", step.source, got, err, step.want)
+			}
+		}
 	})
 }

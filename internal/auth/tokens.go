@@ -94,6 +94,17 @@ func (t *Tokens) Authenticate(ctx context.Context, secret string) (coordinator.C
 	return t.caller(ctx, `WHERE hash = $1`, hash(secret))
 }
 
+// Current returns a caller's present rights, or refuses as Authenticate does.
+func (t *Tokens) Current(ctx context.Context, callerID string) (coordinator.Caller, error) {
+	return t.caller(ctx, `WHERE id = $1`, rowID(callerID))
+}
+
+// rowID is 0, which no token has, for a caller that did not come from a token.
+func rowID(callerID string) int64 {
+	id, _ := strconv.ParseInt(callerID, 10, 64)
+	return id
+}
+
 func (t *Tokens) caller(ctx context.Context, where string, args ...any) (coordinator.Caller, error) {
 	return store.Get(ctx, t.db, func(tx *store.Tx) (coordinator.Caller, error) {
 		token, err := scanToken(tx.QueryRow(selectTokens+where, args...))
@@ -121,13 +132,16 @@ func (t *Tokens) List(ctx context.Context) ([]Token, error) {
 	})
 }
 
-// Revoke ends the named token at once. Its leases run out by themselves.
+// Revoke ends the named token at once, and with it its leases.
 func (t *Tokens) Revoke(ctx context.Context, name string) error {
-	revoked, err := store.Update(ctx, t.db, func(tx *store.Tx) (bool, error) {
-		return tx.Changed(`UPDATE tokens SET revoked_at = $2 WHERE name = $1 AND revoked_at = 0`, name, tx.Now())
+	return t.db.Write(ctx, func(tx *store.Tx) error {
+		id, err := store.Column[int64](tx.QueryRow(`UPDATE tokens SET revoked_at = $2 WHERE name = $1 AND revoked_at = 0 RETURNING id`, name, tx.Now()))
+		if errors.Is(err, sql.ErrNoRows) {
+			return errors.New("no token has that name; `leasehub token list` shows them")
+		}
+		if err != nil {
+			return err
+		}
+		return coordinator.ExpireLeasesOf(tx, strconv.FormatInt(id, 10))
 	})
-	if err == nil && !revoked {
-		return errors.New("no token has that name; `leasehub token list` shows them")
-	}
-	return err
 }

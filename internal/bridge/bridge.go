@@ -48,7 +48,11 @@ func (b *bridge) forward(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		switch req := req.(type) {
 		case *sdk.ListToolsRequest:
-			return client.Send[sdk.ListToolsResult](ctx, b.hub, method, sdk.ListToolsParams{})
+			tools, err := client.Send[sdk.ListToolsResult](ctx, b.hub, method, sdk.ListToolsParams{})
+			if err != nil {
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
+			}
+			return tools, nil
 		case *sdk.CallToolRequest:
 			return b.call(ctx, req.Params)
 		}

@@ -26,7 +26,14 @@ const (
 	Closed        Kind = "closed"
 	Reopened      Kind = "reopened"
 	Commented     Kind = "commented"
+	Edited        Kind = "edited"
 	WriteFailed   Kind = "write_failed"
+	PhaseChanged  Kind = "phase_changed"
+
+	ActionTaken     Kind = "action_taken" // a tier-2 call
+	ActionRequested Kind = "action_requested"
+	ActionApproved  Kind = "action_approved"
+	ActionEnded     Kind = "action_ended"
 )
 
 // The actors that hold no token.
@@ -37,6 +44,7 @@ const (
 
 // Event is one entry of the log. It never holds a token or a lease id.
 type Event struct {
+	ID      int       // set by Append
 	At      time.Time // set by Append
 	Project string
 	Number  int // the issue, or 0
@@ -48,6 +56,61 @@ type Event struct {
 
 // Append records an event as part of the transaction that makes it true.
 func Append(tx *store.Tx, e Event) error {
-	return tx.Exec(`INSERT INTO events (at, project, number, kind, actor, worker, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		tx.Now(), e.Project, e.Number, e.Kind, e.Actor, e.Worker, e.Detail)
+	err := tx.QueryRow(`INSERT INTO events (at, project, number, kind, actor, worker, detail) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
+		tx.Now(), e.Project, e.Number, e.Kind, e.Actor, e.Worker, e.Detail).Scan(&e.ID)
+	if err != nil || !e.Kind.needsPerson() {
+		return err
+	}
+	return raiseAlert(tx, e)
+}
+
+// Filter chooses among the events of some projects. Its other fields are optional.
+type Filter struct {
+	Projects []string
+	Number   int
+	Kinds    []Kind
+	Since    time.Time
+	AfterID  int
+}
+
+func (f Filter) where(args *store.Args) string {
+	where := `WHERE at >= ` + args.Add(f.Since) + ` AND id > ` + args.Add(f.AfterID) + ` AND project IN ` + store.In(args, f.Projects)
+	if f.Number != 0 {
+		where += ` AND number = ` + args.Add(f.Number)
+	}
+	if f.Kinds != nil {
+		where += ` AND kind IN ` + store.In(args, f.Kinds)
+	}
+	return where
+}
+
+const selectEvents = `SELECT id, at, project, number, kind, actor, worker, detail FROM events `
+
+func scanEvent(row store.Row) (e Event, err error) {
+	err = row.Scan(&e.ID, &e.At, &e.Project, &e.Number, &e.Kind, &e.Actor, &e.Worker, &e.Detail)
+	return e, err
+}
+
+// First returns up to limit events, oldest first.
+func First(tx *store.Tx, f Filter, limit int) ([]Event, error) {
+	args := store.Args{limit}
+	query := selectEvents + f.where(&args) + ` ORDER BY id LIMIT $1`
+	return store.All(tx, scanEvent, query, args...)
+}
+
+// Latest returns up to limit events, newest first, and how many there are in all.
+func Latest(tx *store.Tx, f Filter, limit int) (latest []Event, total int, err error) {
+	var args store.Args
+	where := f.where(&args)
+	if err := tx.QueryRow(`SELECT count(*) FROM events `+where, args...).Scan(&total); err != nil {
+		return nil, 0, err
+	}
+	query := selectEvents + where + ` ORDER BY id DESC LIMIT ` + args.Add(limit)
+	latest, err = store.All(tx, scanEvent, query, args...)
+	return latest, total, err
+}
+
+// Prune forgets the events from before a time.
+func Prune(tx *store.Tx, before time.Time) error {
+	return tx.Exec(`DELETE FROM events WHERE at < $1`, before)
 }

@@ -53,13 +53,21 @@ func Code(s string) string {
 	return "`" + Defuse(strings.ReplaceAll(Line(s), "`", "'")) + "`"
 }
 
+// DefuseMentions is Defuse for a pull request, whose closing keywords are meant to work.
+func DefuseMentions(s string) string {
+	return rewrite(Clean(s), splitMentions, func(code string) string { return code })
+}
+
 func defuseProse(s string) string {
+	return closing.ReplaceAllString(splitMentions(s), "$1"+wordJoiner+"$2")
+}
+
+func splitMentions(s string) string {
 	// Twice, because a match uses up the character that the next one needs before it.
 	for range 2 {
 		s = mention.ReplaceAllString(s, "$1$2"+wordJoiner)
 	}
-	s = strings.ReplaceAll(s, wordJoiner+wordJoiner, wordJoiner)
-	return closing.ReplaceAllString(s, "$1"+wordJoiner+"$2")
+	return strings.ReplaceAll(s, wordJoiner+wordJoiner, wordJoiner)
 }
 
 // codeSegments finds the contents of code spans and fenced blocks, in order.

@@ -2,6 +2,8 @@
 package text
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,8 +12,20 @@ import (
 // Clean removes what a reader cannot see but a model or a terminal would act on:
 // control characters, direction overrides, zero-width and tag characters. Line
 // ends become \n. A joiner or variation selector stays where it shapes an emoji
-// or a script that needs it, and then only one at a time.
-func Clean(s string) string {
+// or a script that needs it, and then only one at a time. It also hides the hub's
+// tokens and lease ids, which agents are apt to quote.
+func Clean(s string) string { return redact(visible(s)) }
+
+var secret = regexp.MustCompile(`(lh|lease)_[a-z2-7]{26}`)
+
+func redact(s string) string {
+	if !strings.Contains(s, "lh_") && !strings.Contains(s, "lease_") {
+		return s
+	}
+	return secret.ReplaceAllString(s, "${1}_[hidden]")
+}
+
+func visible(s string) string {
 	var previous rune
 	return strings.Map(func(r rune) rune {
 		before := previous
@@ -66,4 +80,18 @@ func Shorten(s string, limit int) string {
 		return head + "…"
 	}
 	return s
+}
+
+// Reveal spells out what Clean would remove, for a person who must judge exactly
+// what a text holds.
+func Reveal(s string) string {
+	var shown strings.Builder
+	for _, r := range s {
+		if r != '\n' && r != '\t' && (invisible(r) || r == '\u2028' || r == '\u2029') {
+			fmt.Fprintf(&shown, "<%U>", r)
+		} else {
+			shown.WriteRune(r)
+		}
+	}
+	return redact(shown.String())
 }

@@ -41,7 +41,7 @@ func TestGiteasWebhookBringsAnIssueInWithoutAPoll(t *testing.T) {
 
 func TestOnlyASignedDeliveryIsAccepted(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
-		registry := projects.NewRegistry(db)
+		registry := projects.NewRegistry(db, "")
 		for name, secret := range map[string]config.Secret{"signed": "right", "open": ""} {
 			if err := registry.Register(t.Context(), config.ProjectConfig{Name: name, Forge: config.Local, WebhookSecret: secret}); err != nil {
 				t.Fatal(err)

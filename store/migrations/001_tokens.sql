@@ -6,6 +6,7 @@ CREATE TABLE tokens (
     role           TEXT NOT NULL,
     projects       TEXT NOT NULL,
     active_project TEXT NOT NULL DEFAULT '',
+    digest_at      BIGINT NOT NULL DEFAULT 0,
     created_at     BIGINT NOT NULL,
     expires_at     BIGINT NOT NULL,
     revoked_at     BIGINT NOT NULL DEFAULT 0

@@ -11,3 +11,10 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_issue ON events (project, number, id);
 CREATE INDEX events_by_time ON events (at);
+
+-- The events that wait for a person and have not been announced yet.
+CREATE TABLE alerts (
+    event  BIGINT PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+    due_at BIGINT NOT NULL,
+    tries  BIGINT NOT NULL DEFAULT 0
+);

@@ -26,6 +26,8 @@ CREATE TABLE issues (
     seen        TEXT NOT NULL DEFAULT '[]',
     want        TEXT NOT NULL DEFAULT '[]',
     unsure      TEXT NOT NULL DEFAULT '[]',
+    late        TEXT NOT NULL DEFAULT '[]',
+    late_until  BIGINT NOT NULL DEFAULT 0,
     touched     BOOLEAN NOT NULL DEFAULT FALSE,
     leased      BOOLEAN NOT NULL DEFAULT FALSE,
     blocked     BOOLEAN NOT NULL DEFAULT FALSE,
@@ -129,3 +131,12 @@ CREATE TABLE outbox_comments (
     problem TEXT NOT NULL DEFAULT '' -- set when it can never be posted
 );
 CREATE INDEX outbox_comments_by_issue ON outbox_comments (project, number, id);
+
+-- When a worker last asked for work and got none. An empty project stands for all.
+CREATE TABLE idle_workers (
+    caller_name TEXT NOT NULL,
+    worker      TEXT NOT NULL,
+    project     TEXT NOT NULL,
+    seen_at     BIGINT NOT NULL,
+    PRIMARY KEY (caller_name, worker, project)
+);

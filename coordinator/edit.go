@@ -1,0 +1,163 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// IssueUpdate is a manager's change to an issue. A nil field stays as it is.
+type IssueUpdate struct {
+	forge.IssueEdit
+	// Labels replaces the issue's labels, but leaves its status unless it has one.
+	Labels       []string
+	AddLabels    []string
+	RemoveLabels []string
+}
+
+// UpdateIssue edits an issue on the forge. It counts as a person's change, so
+// closing the issue or setting another status ends its lease.
+func (c *ForgeWorkCoordinator) UpdateIssue(ctx context.Context, caller Caller, project string, number int, update IssueUpdate) (*Issue, error) {
+	p, err := c.ProjectToWrite(caller, Manager, project)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := update.check()
+	if err != nil {
+		return nil, err
+	}
+	// An edit that has begun is seen through whether or not the caller stays.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*forgePatience)
+	defer cancel()
+	if err := c.catchUp(ctx, p, number); err != nil {
+		return nil, ForgeRefusal(err)
+	}
+	before, err := c.findIssue(ctx, p, number)
+	if err != nil {
+		return nil, err
+	}
+	add, remove := c.labelChanges(before, update)
+	if err := c.writeUpdate(ctx, p, number, update.IssueEdit, add, remove); err != nil {
+		return nil, ForgeRefusal(err)
+	}
+	// The edit is made, and the next poll will see it if this cannot.
+	_ = c.catchUp(ctx, p, number)
+
+	var view Issue
+	err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) error {
+		// While the forge lags it may have shown the label all along, and so no change.
+		if slices.Contains(c.labels.statuses(add), statusQueued) && is.Open && is.status != statusClaimed {
+			if err := c.queue(tx, caller, is); err != nil {
+				return err
+			}
+		}
+		view = c.view(is)
+		return is.record(tx, events.Event{Kind: events.Edited, Actor: caller.Name, Detail: strings.Join(changed, ", ")})
+	})
+	return &view, err
+}
+
+// check cleans the update, and names what it changes.
+func (u *IssueUpdate) check() (changed []string, err error) {
+	if u.Title != nil {
+		changed, err = append(changed, "title"), checkTitle(*u.Title)
+		u.Title = new(text.Line(*u.Title))
+	}
+	if u.Body != nil {
+		changed, err = append(changed, "body"), cmp.Or(err, within("body", *u.Body, maxBodyLength))
+	}
+	if u.Open != nil {
+		changed = append(changed, "state")
+	}
+	if u.Labels != nil || len(u.AddLabels)+len(u.RemoveLabels) > 0 {
+		changed = append(changed, "labels")
+	}
+	for _, labels := range []*[]string{&u.Labels, &u.AddLabels, &u.RemoveLabels} {
+		if *labels != nil {
+			cleaned, refusal := checkLabels(*labels)
+			*labels, err = append([]string{}, cleaned...), cmp.Or(err, refusal)
+		}
+	}
+	if len(changed) == 0 {
+		return nil, invalid("the update changes nothing")
+	}
+	return changed, err
+}
+
+// labelChanges returns the labels to add, and those to remove as the forge spells them.
+func (c *ForgeWorkCoordinator) labelChanges(is *issue, u IssueUpdate) (add, remove []string) {
+	among := func(labels []string, label string) bool {
+		return slices.ContainsFunc(labels, func(other string) bool { return labelKey(other) == labelKey(label) })
+	}
+	wanted, shown := slices.Concat(u.Labels, u.AddLabels), c.labels.asWanted(is.Labels, is.want)
+	add = slices.DeleteFunc(slices.Clone(wanted), func(label string) bool { return among(shown, label) })
+	keepsStatus := len(c.labels.statuses(u.Labels)) == 0 || len(c.labels.statuses(add)) == 0 && slices.Equal(c.labels.statuses(u.Labels), is.want)
+	for _, label := range is.Labels {
+		replaced := u.Labels != nil && (c.labels.statusOf(label) == statusNone || !keepsStatus)
+		if !among(wanted, label) && (replaced || among(u.RemoveLabels, label)) {
+			remove = append(remove, label)
+		}
+	}
+	return add, remove
+}
+
+func (c *ForgeWorkCoordinator) writeUpdate(ctx context.Context, p *projects.Project, number int, edit forge.IssueEdit, add, remove []string) error {
+	tracker, err := p.Tracker()
+	if err != nil {
+		return err
+	}
+	if edit != (forge.IssueEdit{}) {
+		if _, err := tracker.EditIssue(ctx, number, edit); err != nil {
+			return err
+		}
+	}
+	for _, label := range add {
+		name, err := c.spelling(ctx, p, label)
+		if err == nil {
+			err = tracker.AddLabel(ctx, number, name)
+		}
+		if err != nil {
+			return fmt.Errorf("the update stopped at adding %q: %w", label, err)
+		}
+	}
+	for _, label := range remove {
+		if err := tracker.RemoveLabel(ctx, number, label); err != nil {
+			return fmt.Errorf("the update stopped at removing %q: %w", label, err)
+		}
+	}
+	return nil
+}
+
+// RevokeLease ends whichever lease an issue has. It counts as a failed attempt.
+func (c *ForgeWorkCoordinator) RevokeLease(ctx context.Context, caller Caller, project string, number int, reason string) (*EndResult, error) {
+	p, err := c.ProjectToWrite(caller, Manager, project)
+	if err != nil {
+		return nil, err
+	}
+	if err := within("reason", reason, maxMessageLength); err != nil {
+		return nil, err
+	}
+	reason = cmp.Or(strings.TrimSpace(text.Clean(reason)), caller.Name+" gave no reason")
+	return store.Update(ctx, c.db, func(tx *store.Tx) (*EndResult, error) {
+		is, err := c.lockIssue(tx, p.Name, number)
+		if err != nil {
+			return nil, err
+		}
+		if is == nil || !is.leased {
+			return nil, &Error{NotFound, fmt.Sprintf("this hub has no live lease on %s#%d", p.Name, number), "Call get_claim to see who holds what"}
+		}
+		l, err := liveLease(tx, is)
+		if err == nil {
+			err = c.endAndSave(tx, is, l, caller.Name, ending{outcome: events.Revoked, message: reason})
+		}
+		return endResult(is, l), err
+	})
+}

@@ -1,0 +1,114 @@
+package coordinator
+
+import (
+	"context"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// Sample is the first few of something, and how many there are in all.
+type Sample[T any] struct {
+	Items []T
+	Total int
+}
+
+// Survey is what a manager wants to know of the backlog.
+type Survey struct {
+	NeedsHuman  Sample[ListedIssue]
+	NeedsQC     Sample[ListedIssue]
+	Blocked     Sample[ListedIssue]
+	Claims      Sample[ClaimInfo]
+	StuckWrites Sample[StuckWrite]
+	// Finished has the completions since the time asked for, newest first.
+	Finished Sample[Finished]
+}
+
+// StuckWrite is a forge write whose last try failed.
+type StuckWrite struct {
+	Project     string
+	IssueNumber int
+	Since       time.Time
+	Problem     string
+	Permanent   bool // it needs a person
+}
+
+// Finished is a completed lease.
+type Finished struct {
+	Project     string
+	IssueNumber int
+	Title       string
+	WorkerID    string
+	At          time.Time
+	PRNumber    int
+	Summary     string
+}
+
+// Survey looks over one project or all in reach, with up to limit items in each
+// sample. It makes no forge call.
+func (c *ForgeWorkCoordinator) Survey(ctx context.Context, caller Caller, project string, since time.Time, limit int) (*Survey, error) {
+	list, err := c.ProjectsToSurvey(caller, Manager, project)
+	if err != nil {
+		return nil, err
+	}
+	return store.Get(ctx, c.db, func(tx *store.Tx) (_ *Survey, err error) {
+		var s Survey
+		q := sampler{tx, list, limit}
+		if s.NeedsHuman, err = c.sampleIssues(q, heldNotQueued, statusNeedsHuman); err != nil {
+			return nil, err
+		}
+		if s.NeedsQC, err = c.sampleIssues(q, heldNotQueued, statusNeedsQC); err != nil {
+			return nil, err
+		}
+		if s.Blocked, err = c.sampleIssues(q, heldBlocked, statusQueued); err != nil {
+			return nil, err
+		}
+		if s.Claims, err = sample(q, scanClaimInfo(tx), selectClaims, `claimed_at`); err != nil {
+			return nil, err
+		}
+		s.StuckWrites, err = sample(q, func(row store.Row) (w StuckWrite, err error) {
+			err = row.Scan(&w.Project, &w.IssueNumber, &w.Since, &w.Problem, &w.Permanent)
+			return w, err
+		}, selectWriteProblems, `permanent DESC, owed_at`)
+		if err != nil {
+			return nil, err
+		}
+		s.Finished, err = sample(q, func(row store.Row) (f Finished, err error) {
+			err = row.Scan(&f.Project, &f.IssueNumber, &f.Title, &f.WorkerID, &f.At, &f.PRNumber, &f.Summary)
+			return f, err
+		}, `
+			SELECT l.project, l.number, i.title, l.worker, l.ended_at, l.pr_number, l.message
+			FROM leases l JOIN issues i ON i.project = l.project AND i.number = l.number
+			WHERE l.outcome = $1 AND l.ended_at >= $2`, `ended_at DESC`, events.Completed, since)
+		return &s, err
+	})
+}
+
+type sampler struct {
+	tx       *store.Tx
+	projects []*projects.Project
+	limit    int
+}
+
+// sample counts and orders the rows of a query that belong to the sampler's projects.
+func sample[T any](q sampler, scan func(store.Row) (T, error), query, order string, values ...any) (s Sample[T], err error) {
+	args := store.Args(values)
+	from := `FROM (` + query + `) sampled WHERE project IN ` + store.In(&args, projects.Names(q.projects))
+	if err := q.tx.QueryRow(`SELECT count(*) `+from, args...).Scan(&s.Total); err != nil {
+		return s, err
+	}
+	query = `SELECT * ` + from + ` ORDER BY ` + order + ` LIMIT ` + args.Add(q.limit)
+	s.Items, err = store.All(q.tx, scan, query, args...)
+	return s, err
+}
+
+func (c *ForgeWorkCoordinator) sampleIssues(q sampler, state readiness, status string) (Sample[ListedIssue], error) {
+	found, err := sample(q, c.scanIssue, selectIssues+`WHERE readiness = $1 AND status = $2`, `project, number`, state, status)
+	if err != nil {
+		return Sample[ListedIssue]{}, err
+	}
+	listed, err := c.listed(q.tx, found.Items)
+	return Sample[ListedIssue]{listed, found.Total}, err
+}
