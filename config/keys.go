@@ -13,9 +13,9 @@ func (c *Config) keys() keyTable {
 		"listen":             parsed(&c.Listen, parseListen),
 		"data_dir":           filePath(&c.DataDir),
 		"database":           parsed(&c.Database, parseDatabase),
-		"poll_interval":      parsed(&c.PollInterval, parseDuration),
-		"full_sync_interval": parsed(&c.FullSyncInterval, parseDuration),
-		"retention":          parsed(&c.Retention, parseDuration),
+		"poll_interval":      parsed(&c.PollInterval, ParseDuration),
+		"full_sync_interval": parsed(&c.FullSyncInterval, ParseDuration),
+		"retention":          parsed(&c.Retention, ParseDuration),
 		"policy":             c.Policy.keys().read,
 		"lease":              c.Lease.keys().read,
 		"labels":             c.Labels.keys().read,
@@ -26,8 +26,8 @@ func (c *Config) keys() keyTable {
 
 func (l *Lease) keys() keyTable {
 	return keyTable{
-		"ttl":          parsed(&l.TTL, parseDuration),
-		"max_life":     parsed(&l.MaxLife, parseDuration),
+		"ttl":          parsed(&l.TTL, ParseDuration),
+		"max_life":     parsed(&l.MaxLife, ParseDuration),
 		"max_attempts": parsed(&l.MaxAttempts, parsePositive),
 	}
 }
@@ -66,7 +66,7 @@ func (p *ProjectConfig) keys() keyTable {
 func (p *Policy) keys() keyTable {
 	return keyTable{
 		"tiers":              p.readTiers,
-		"confirm_within":     parsed(&p.ConfirmWithin, parseDuration),
+		"confirm_within":     parsed(&p.ConfirmWithin, ParseDuration),
 		"protected_branches": patterns(&p.ProtectedBranches, parseBranchPattern),
 		"ci_paths":           patterns(&p.CIPaths, parsePathPattern),
 		"notify_url":         credential(parsed(&p.NotifyURL, parseNotifyURL)),

@@ -1,6 +1,12 @@
 package mcp
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/text"
+)
 
 // Clients cut or refuse a result of more than about 25,000 tokens.
 const (
@@ -8,14 +14,18 @@ const (
 	maxTextBytes = 16_000
 	// maxListBytes is the most that a result holds of one list, as JSON.
 	maxListBytes = 32_000
+	// pageSize is the most items of a list that is read from the store a page at a time.
+	pageSize = 100
 )
 
 // fit returns the items, at least one, that fit in maxListBytes, and whether any were left out.
-func fit[T any](items list[T]) (kept list[T], cut bool) {
+func fit[T any](items list[T]) (kept list[T], cut bool) { return fitIn(maxListBytes, items) }
+
+func fitIn[T any](limit int, items list[T]) (kept list[T], cut bool) {
 	size := 0
 	for i, item := range items {
 		encoded, _ := encode(item) // An item that cannot be encoded fails the whole result later.
-		if size += len(encoded); size > maxListBytes && i > 0 {
+		if size += len(encoded); size > limit && i > 0 {
 			return items[:i], true
 		}
 	}
@@ -27,9 +37,33 @@ func from[S ~[]T, T any](items S, skip offset) S { return items[min(int(skip), l
 
 // page shapes the items from an offset on, as many as fit, and says how to get the rest.
 func page[From, To any](items []From, skip offset, shape func(From) To) (shown list[To], cut string) {
-	shown, more := fit(each(from(items, skip), shape))
-	if next := int(skip) + len(shown); more {
-		cut = fmt.Sprintf("%d more: call again with offset %d.", len(items)-next, next)
+	shown, _ = fit(each(from(items, skip), shape))
+	return shown, remainder(len(items), int(skip)+len(shown))
+}
+
+// remainder says how to get the items from the offset next on, if there are any.
+func remainder(total, next int) string {
+	if next >= total {
+		return ""
 	}
-	return shown, cut
+	return fmt.Sprintf("%d more: call again with offset %d.", total-next, next)
+}
+
+// part returns as much of s from an offset on as a result holds, and the offset of
+// the rest, or 0 if there is none.
+func part(s string, skip offset) (shown string, next int) {
+	skipped, rest := text.Cut(s, int(skip))
+	if shown, rest = text.Cut(rest, maxTextBytes); rest != "" {
+		next = len(skipped) + len(shown)
+	}
+	return shown, next
+}
+
+// parseCursor reads a cursor that is a number. No cursor is 0.
+func parseCursor(cursor string) (int, error) {
+	position, err := strconv.ParseUint(cursor, 10, 31)
+	if err != nil && cursor != "" {
+		return 0, &coordinator.Error{Code: coordinator.InvalidArgument, Message: "the cursor is not one of this tool's", Next: "Pass next_cursor as it was given, or none"}
+	}
+	return int(position), nil
 }

@@ -82,6 +82,9 @@ func TestEachBadRequestIsRefusedClearlyAndChangesNothing(t *testing.T) {
 		}
 		agent.Call("list_projects", `{}`).Want("projects.#", "1").Want("projects.0.counts.ready", "1")
 		holder.Call("heartbeat_issue", `{"lease_id": %q}`, lease)
+
+		s.OK(tokens.Revoke(s.Context(), holder.Name))
+		s.As(worker, theirs.Config.Name).Call("request_work", `{}`).Want("attempt", "2")
 	})
 }
 

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -19,10 +20,12 @@ type issuesReply struct {
 	projectReply
 	Issues     list[listedIssueReply] `json:"issues"`
 	NextCursor string                 `json:"next_cursor,omitempty" jsonschema:"Set when there are more."`
+	Problem    string                 `json:"problem,omitempty" jsonschema:"Why the list may be out of date, or the forge behind."`
 	Untrusted  string                 `json:"untrusted"`
 }
 
 type listedIssueReply struct {
+	Project     string       `json:"project"`
 	IssueNumber int          `json:"issue_number"`
 	Title       string       `json:"title"`
 	Status      string       `json:"status"`
@@ -31,34 +34,34 @@ type listedIssueReply struct {
 	Labels      list[string] `json:"labels"`
 	WorkerID    string       `json:"worker_id,omitempty"`
 	BlockedBy   []string     `json:"blocked_by,omitempty"`
+	LastReason  string       `json:"last_reason,omitempty"`
 	URL         string       `json:"url,omitempty"`
 }
 
 func shapeListedIssue(is coordinator.ListedIssue) listedIssueReply {
-	return listedIssueReply{is.Number, is.Title, is.Status, is.Readiness, is.Priority, is.Labels, is.WorkerID, is.BlockedBy, is.URL}
-}
-
-// parseCursor reads a cursor that is a number. No cursor is 0.
-func parseCursor(cursor string) (int, error) {
-	position, err := strconv.ParseUint(cursor, 10, 31)
-	if err != nil && cursor != "" {
-		return 0, &coordinator.Error{Code: coordinator.InvalidArgument, Message: "the cursor is not one of this tool's", Next: "Pass next_cursor as it was given, or none"}
-	}
-	return int(position), nil
+	return listedIssueReply{is.Project, is.Number, is.Title, is.Status, is.Readiness, is.Priority, is.Labels, is.WorkerID, is.BlockedBy, is.LastReason, is.URL}
 }
 
 func (r *request) listIssues(ctx context.Context, in listIssuesArgs) (issuesReply, error) {
-	const pageSize = 100
 	after, err := parseCursor(in.Cursor)
 	if err != nil {
 		return issuesReply{}, err
 	}
 	filter := coordinator.IssueFilter{Status: in.Status, Labels: in.Labels, Query: in.Query, After: after}
 	found, err := r.coordinator.ListIssues(ctx, r.caller, in.Project, filter, pageSize+1)
-	reply := issuesReply{projectReply: r.readFrom(in.Project), Untrusted: untrusted}
+	if err != nil {
+		return issuesReply{}, err
+	}
+	reply := issuesReply{projectReply: r.readFrom(), Untrusted: untrusted}
 	reply.Issues, _ = fit(each(found[:min(len(found), pageSize)], shapeListedIssue))
 	if shown := len(reply.Issues); shown < len(found) {
 		reply.NextCursor = strconv.Itoa(found[shown-1].Number)
+	}
+	only := r.caller
+	only.Projects = []string{r.project}
+	health, err := r.coordinator.ListProjects(ctx, only)
+	for _, info := range health {
+		reply.Problem = cmp.Or(info.SyncProblem, info.WriteProblem)
 	}
 	return reply, err
 }
@@ -89,4 +92,41 @@ func (r *request) queueIssues(ctx context.Context, in queueIssuesArgs) (reply qu
 		return reply, err
 	}
 	return queuedReply{result.Queued, result.Skipped, result.More}, nil
+}
+
+type updateIssueArgs struct {
+	issueArgs
+	Title        *string    `json:"title,omitempty"`
+	Body         *string    `json:"body,omitempty"`
+	State        issueState `json:"state,omitempty"`
+	Labels       []string   `json:"labels,omitzero" jsonschema:"Replaces all labels. The status stays unless this names one."`
+	AddLabels    []string   `json:"add_labels,omitempty"`
+	RemoveLabels []string   `json:"remove_labels,omitempty"`
+}
+
+type updatedReply struct {
+	listedIssueReply
+	State string `json:"state"`
+}
+
+func (r *request) updateIssue(ctx context.Context, in updateIssueArgs) (updatedReply, error) {
+	update := coordinator.IssueUpdate{Labels: in.Labels, AddLabels: in.AddLabels, RemoveLabels: in.RemoveLabels}
+	update.Title, update.Body = in.Title, in.Body
+	if in.State != "" {
+		update.Open = new(in.State == "open")
+	}
+	issue, err := r.coordinator.UpdateIssue(ctx, r.caller, in.Project, int(in.Number), update)
+	if err != nil {
+		return updatedReply{}, err
+	}
+	return updatedReply{shapeListedIssue(coordinator.ListedIssue{Issue: *issue}), state(issue.Open)}, nil
+}
+
+type revokeLeaseArgs struct {
+	issueArgs
+	Reason string `json:"reason,omitempty" jsonschema:"The holder and the next holder are told it."`
+}
+
+func (r *request) revokeLease(ctx context.Context, in revokeLeaseArgs) (endReply, error) {
+	return shapeEnd(r.coordinator.RevokeLease(ctx, r.caller, in.Project, int(in.Number), in.Reason))
 }

@@ -9,7 +9,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/actions"
 )
 
 // A toolset is a group of tools that a client can ask to have listed.
@@ -26,7 +28,9 @@ type toolset struct {
 var manifest = sync.OnceValue(func() []toolset {
 	return []toolset{
 		{"work", "Take issues, keep them and hand them back.", coordinator.Viewer, workTools()},
+		{"repo", "Read and change files, branches and pull requests.", coordinator.Viewer, repoTools()},
 		{"manage", "Steer the backlog and see what the fleet is doing.", coordinator.Manager, manageTools()},
+		{"approve", "Decide on the actions that wait for a person, who would rather use the command line: a chat client's caller is a model.", "", approveTools()},
 	}
 })
 
@@ -45,7 +49,7 @@ type spec struct {
 	name        string
 	description string
 	role        coordinator.Role // the least that may call it
-	tier        int
+	tier        config.Tier      // unless the policy sets another
 	effect      effect
 }
 
@@ -54,28 +58,70 @@ type tool struct {
 	spec
 	input  *jsonschema.Resolved
 	output *jsonschema.Schema
-	handle func(context.Context, *request, json.RawMessage) (json.RawMessage, error)
+	// decode reads arguments that fit the input schema.
+	decode func(json.RawMessage) (invocation, error)
+	// canWait says that a call can be held for a person. One about leases or about
+	// several projects cannot, nor can the calls by which actions are decided.
+	canWait bool
 }
 
-// define makes a tool of a typed handler.
+// An invocation is a tool with its arguments.
+type invocation struct {
+	// project points into the arguments, or is nil if they have no such field.
+	project *string
+	// several says that an empty project means all in reach, not the default one.
+	several   bool
+	arguments func() (json.RawMessage, error)
+	// plan changes nothing. Only the gate calls it, and only the gate runs what it returns.
+	plan func(context.Context, *request) (actions.Plan[json.RawMessage], error)
+}
+
+// define makes a tool of a handler whose arguments say all that it will do.
 func define[In, Out any](s spec, handler func(*request, context.Context, In) (Out, error)) *tool {
-	return &tool{
-		spec:   s,
-		input:  inputSchema[In](),
-		output: outputSchema[Out](),
-		handle: func(ctx context.Context, r *request, arguments json.RawMessage) (json.RawMessage, error) {
-			var in In
-			if err := json.Unmarshal(arguments, &in); err != nil {
-				// It fits the schema, so a number is too large for its type.
-				return nil, &coordinator.Error{Code: coordinator.InvalidArgument, Message: err.Error(), Next: "Correct the call and send it again"}
-			}
-			out, err := handler(r, ctx, in)
-			if err != nil {
-				return nil, err
-			}
-			return encode(out)
-		},
+	return definePlanned(s, func(r *request, _ context.Context, in In) (actions.Plan[Out], error) {
+		plan := actions.Plan[Out]{Run: func(ctx context.Context) (Out, error) { return handler(r, ctx, in) }}
+		if about, ok := any(in).(interface{ issue() int }); ok {
+			plan.Number = about.issue()
+		}
+		return plan, nil
+	})
+}
+
+// definePlanned makes a tool of a handler that first looks at what it would do.
+func definePlanned[In, Out any](s spec, planner func(*request, context.Context, In) (actions.Plan[Out], error)) *tool {
+	t := &tool{spec: s, input: inputSchema[In](), output: outputSchema[Out]()}
+	t.decode = func(arguments json.RawMessage) (invocation, error) {
+		var in In
+		inv := invocation{
+			several:   true,
+			arguments: func() (json.RawMessage, error) { return encode(in) },
+			plan: func(ctx context.Context, r *request) (actions.Plan[json.RawMessage], error) {
+				plan, err := planner(r, ctx, in)
+				return actions.Shape(plan, encode[Out]), err
+			},
+		}
+		if scoped, ok := any(&in).(interface{ scope() (*string, bool) }); ok {
+			inv.project, inv.several = scoped.scope()
+		}
+		err := json.Unmarshal(arguments, &in)
+		return inv, err
 	}
+	blank, _ := t.decode(json.RawMessage(`{}`)) // An empty object decodes into any arguments.
+	if _, grants := t.output.Properties["lease_id"]; !blank.several && !grants {
+		t.canWait = true
+		admitConfirmation(t.output)
+	}
+	return t
+}
+
+// toolNamed returns nil for a name that is not in the manifest.
+func toolNamed(name string) *tool {
+	for _, set := range manifest() {
+		if i := slices.IndexFunc(set.tools, func(t *tool) bool { return t.name == name }); i >= 0 {
+			return set.tools[i]
+		}
+	}
+	return nil
 }
 
 // listing is the tool as tools/list shows it.

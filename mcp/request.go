@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"runtime/debug"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,6 +18,10 @@ type request struct {
 	toolsets       []string
 	idempotencyKey string
 	connected      context.Context // ends when the client goes away
+
+	// The gate sets these for a call that is about one project.
+	project string
+	guessed bool // neither the call nor the token chose it among several
 }
 
 // The SDK hands a tool nothing of the HTTP request but its context's values.
@@ -35,22 +37,6 @@ func (r *request) answer(ctx context.Context, t *tool, arguments json.RawMessage
 		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: r.refusal(t.name, err).Error()}}}
 	}
 	return &sdk.CallToolResult{StructuredContent: result, Content: []sdk.Content{&sdk.TextContent{Text: string(result)}}}
-}
-
-// call is the only way to a tool's handler.
-func (r *request) call(ctx context.Context, t *tool, arguments json.RawMessage) (result json.RawMessage, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // The SDK would let it end the process.
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	if err := r.caller.Require(t.role); err != nil {
-		return nil, err
-	}
-	if arguments, err = t.checkArguments(arguments); err != nil {
-		return nil, err
-	}
-	return t.handle(ctx, r, arguments)
 }
 
 // whileWanted returns a context for waiting, which ends when the client leaves or

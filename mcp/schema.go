@@ -20,21 +20,29 @@ import (
 
 // The types of arguments that have bounds or a fixed set of values.
 type (
-	number   int // of an issue or a pull request
-	offset   int
-	seconds  int
-	priority string
+	number       int // of an issue or a pull request
+	offset       int
+	seconds      int
+	ordinal      int // of a line
+	issueState   string
+	pullFilter   string
+	mergeMethod  string
+	actionStatus string
 )
 
 var typeSchemas = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[number]():   integer(1, math.MaxInt32),
-	reflect.TypeFor[offset]():   integer(0, math.MaxInt32),
-	reflect.TypeFor[seconds]():  integer(0, math.MaxInt32),
-	reflect.TypeFor[priority](): oneOf("critical", "high", "normal", "medium", "low"),
+	reflect.TypeFor[number]():       atLeast(1),
+	reflect.TypeFor[ordinal]():      atLeast(1),
+	reflect.TypeFor[issueState]():   oneOf("open", "closed"),
+	reflect.TypeFor[pullFilter]():   oneOf("open", "closed", "all"),
+	reflect.TypeFor[mergeMethod]():  oneOf("merge", "squash", "rebase"),
+	reflect.TypeFor[actionStatus](): oneOf("pending", "running", "done", "failed", "rejected", "expired", "stale", "unknown", "all"),
+	reflect.TypeFor[offset]():       atLeast(0),
+	reflect.TypeFor[seconds]():      atLeast(0),
 }
 
-func integer(least, most float64) *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "integer", Minimum: &least, Maximum: &most}
+func atLeast(least float64) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "integer", Minimum: &least, Maximum: new(float64(math.MaxInt32))}
 }
 
 func oneOf(values ...string) *jsonschema.Schema {
@@ -152,4 +160,15 @@ func (t *tool) signature() string {
 		}
 	}
 	return fmt.Sprintf("%s(%s)", t.name, strings.Join(arguments, ", "))
+}
+
+// admitConfirmation widens the schema of a result, in whose place a policy can put
+// a confirmationReply.
+func admitConfirmation(result *jsonschema.Schema) {
+	result.Required = nil
+	for _, name := range []string{"status", "action_id", "preview"} {
+		if result.Properties[name] == nil {
+			result.Properties[name] = &jsonschema.Schema{Type: "string"}
+		}
+	}
 }

@@ -36,5 +36,8 @@ func workTools() []*tool {
 		define(spec{"list_projects",
 			"List the projects in your reach, with their phase, queue and health.",
 			viewer, 1, reads}, (*request).listProjects),
+		define(spec{"get_action",
+			"Follow a call that answered confirmation_required: wait for a person to decide, and get the outcome.",
+			viewer, 1, reads}, (*request).getAction),
 	}
 }

@@ -19,6 +19,8 @@ type issueArgs struct {
 	Number number `json:"number" jsonschema:"The issue number."`
 }
 
+func (a issueArgs) issue() int { return int(a.Number) }
+
 type issueText struct {
 	Untrusted string       `json:"untrusted"`
 	Title     string       `json:"title"`
@@ -29,11 +31,10 @@ type issueText struct {
 }
 
 func shapeIssueText(issue coordinator.Issue, skip offset) issueText {
-	skipped, rest := text.Cut(issue.Body, int(skip))
-	body, rest := text.Cut(rest, maxTextBytes)
+	body, next := part(issue.Body, skip)
 	shaped := issueText{Untrusted: untrusted, Title: issue.Title, Body: body, Labels: issue.Labels, URL: issue.URL}
-	if rest != "" {
-		shaped.BodyCut = fmt.Sprintf("%d more bytes: call get_issue with body_offset %d.", len(rest), len(skipped)+len(body))
+	if next != 0 {
+		shaped.BodyCut = fmt.Sprintf("%d more bytes: call get_issue with body_offset %d.", len(issue.Body)-next, next)
 	}
 	return shaped
 }
@@ -89,7 +90,7 @@ func (r *request) getIssue(ctx context.Context, in getIssueArgs) (issueReply, er
 		return issueReply{}, err
 	}
 	reply := issueReply{
-		projectReply:  r.readFrom(in.Project),
+		projectReply:  r.readFrom(),
 		IssueNumber:   issue.Number,
 		issueText:     shapeIssueText(issue.Issue, in.BodyOffset),
 		Author:        issue.Author,
@@ -131,6 +132,7 @@ type claimsReply struct {
 }
 
 type claimInfoReply struct {
+	Project     string    `json:"project"`
 	IssueNumber int       `json:"issue_number"`
 	Title       string    `json:"title"`
 	WorkerID    string    `json:"worker_id"`
@@ -143,12 +145,12 @@ type claimInfoReply struct {
 }
 
 func shapeClaimInfo(c coordinator.ClaimInfo) claimInfoReply {
-	return claimInfoReply{c.IssueNumber, c.Title, c.WorkerID, c.ClaimedAt, duration(c.Duration), c.ExpiresAt, c.Attempt, text.Shorten(c.Note, 300), c.External}
+	return claimInfoReply{c.Project, c.IssueNumber, c.Title, c.WorkerID, c.ClaimedAt, duration(c.Duration), c.ExpiresAt, c.Attempt, text.Shorten(c.Note, 300), c.External}
 }
 
 func (r *request) getClaim(ctx context.Context, in getClaimArgs) (claimsReply, error) {
 	claims, err := r.coordinator.GetClaimInfo(ctx, r.caller, in.Project, int(in.Number))
-	reply := claimsReply{projectReply: r.readFrom(in.Project), IssueNumber: int(in.Number), Untrusted: untrusted}
+	reply := claimsReply{projectReply: r.readFrom(), IssueNumber: int(in.Number), Untrusted: untrusted}
 	reply.Claims, reply.Cut = page(claims, in.Offset, shapeClaimInfo)
 	return reply, err
 }

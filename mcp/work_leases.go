@@ -3,6 +3,8 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/leasehub/leasehub/coordinator"
@@ -10,9 +12,9 @@ import (
 )
 
 type requestWorkArgs struct {
-	Project     string   `json:"project,omitempty" jsonschema:"Name or owner/repo. Default: every project in reach."`
+	severalProjectsArgs
 	Labels      []string `json:"labels,omitempty" jsonschema:"Only issues with all of these labels."`
-	Priority    priority `json:"priority,omitempty" jsonschema:"Only issues of exactly this priority."`
+	Priority    string   `json:"priority,omitempty" jsonschema:"Only issues of exactly this priority: critical, high, normal or low."`
 	Complexity  string   `json:"complexity,omitempty" jsonschema:"Only issues labelled complexity:VALUE."`
 	WorkerID    string   `json:"worker_id,omitempty" jsonschema:"A name for you, shown to people."`
 	WaitSeconds *seconds `json:"wait_seconds,omitempty" jsonschema:"How long to wait for work: 0 to 45, default 25."`
@@ -90,7 +92,7 @@ func (r *request) requestWork(ctx context.Context, in requestWorkArgs) (claimRep
 		ClaimOptions: r.claimOptions(in.WorkerID),
 		Project:      in.Project,
 		Labels:       in.Labels,
-		Priority:     string(in.Priority),
+		Priority:     in.Priority,
 		Complexity:   in.Complexity,
 		Wait:         in.WaitSeconds.wait(),
 	}))
@@ -139,8 +141,13 @@ func (r *request) heartbeatIssue(ctx context.Context, in heartbeatArgs) (heartbe
 		ExpiresAt:     beat.ExpiresAt,
 		ExpiresIn:     beat.Remaining.Seconds(),
 	}
-	if beat.Final {
+	switch {
+	case beat.Final:
 		reply.Warning = "The lease cannot be renewed past expires_at. Complete or release it before then."
+	case beat.ForHuman:
+		reply.Warning = "The issue is now labelled agent:human. Call release_issue, saying what you have done."
+	case len(beat.Assignees) > 0:
+		reply.Warning = fmt.Sprintf("The issue is assigned to %s. Unless you work for them, call release_issue.", text.Line(strings.Join(beat.Assignees, ", ")))
 	}
 	return reply, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/leasehub/leasehub/coordinator"
@@ -14,21 +13,25 @@ type projectArgs struct {
 	Project string `json:"project,omitempty" jsonschema:"Name or owner/repo. Needed if you have several."`
 }
 
+func (a *projectArgs) scope() (project *string, several bool) { return &a.Project, false }
+
+type severalProjectsArgs struct {
+	Project string `json:"project,omitempty" jsonschema:"Name or owner/repo. Default: every project in reach."`
+}
+
+func (a *severalProjectsArgs) scope() (project *string, several bool) { return &a.Project, true }
+
 // projectReply begins the result of a read.
 type projectReply struct {
 	Project string `json:"project"`
 	Notice  string `json:"notice,omitempty"`
 }
 
-// readFrom names the project that a read went to, and says so if it had to guess.
-func (r *request) readFrom(asked string) projectReply {
-	p, err := r.coordinator.ProjectToRead(r.caller, asked)
-	if err != nil {
-		return projectReply{} // The read itself has failed in the same way.
-	}
-	reply := projectReply{Project: p.Name}
-	if others := len(r.coordinator.ProjectsInReach(r.caller)) - 1; others > 0 && strings.TrimSpace(asked) == "" && p.Name != r.caller.ActiveProject {
-		reply.Notice = fmt.Sprintf("No project was given, so this is from %s, one of %d. Pass project to choose; list_projects names them.", p.Name, others+1)
+// readFrom names the project that a read went to, and says so if it was a guess.
+func (r *request) readFrom() projectReply {
+	reply := projectReply{Project: r.project}
+	if r.guessed {
+		reply.Notice = fmt.Sprintf("No project was given, so this is from %s, one of several. Pass project to choose; list_projects names them.", r.project)
 	}
 	return reply
 }
@@ -68,22 +71,27 @@ type projectInfoReply struct {
 
 func (r *request) listProjects(ctx context.Context, in listProjectsArgs) (reply projectsReply, err error) {
 	all, err := r.coordinator.ListProjects(ctx, r.caller)
-	reply.Projects, reply.Cut = page(all, in.Offset, func(info coordinator.ProjectInfo) projectInfoReply {
-		p := info.Project
-		return projectInfoReply{
-			Name:         p.Name,
-			Owner:        p.Owner,
-			Repo:         p.Repo,
-			Forge:        string(p.Forge),
-			Phase:        string(info.Phase),
-			Tags:         p.Tags,
-			Active:       len(all) == 1 || p.Name == r.caller.ActiveProject,
-			Counts:       backlogReply(info.Backlog),
-			SyncedAt:     info.SyncedAt,
-			Undelivered:  info.Undelivered,
-			FailedWrites: info.Failed,
-			Problem:      cmp.Or(info.SyncProblem, info.WriteProblem),
-		}
-	})
+	reply.Projects, reply.Cut = page(all, in.Offset, r.shapeProject)
+	if len(all) == 1 && len(reply.Projects) == 1 {
+		reply.Projects[0].Active = true
+	}
 	return reply, err
+}
+
+func (r *request) shapeProject(info coordinator.ProjectInfo) projectInfoReply {
+	p := info.Project
+	return projectInfoReply{
+		Name:         p.Name,
+		Owner:        p.Owner,
+		Repo:         p.Repo,
+		Forge:        string(p.Forge),
+		Phase:        string(info.Phase),
+		Tags:         p.Tags,
+		Active:       p.Name == r.caller.ActiveProject,
+		Counts:       backlogReply(info.Backlog),
+		SyncedAt:     info.SyncedAt,
+		Undelivered:  info.Undelivered,
+		FailedWrites: info.Failed,
+		Problem:      cmp.Or(info.SyncProblem, info.WriteProblem),
+	}
 }

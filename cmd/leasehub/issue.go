@@ -8,26 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/leasehub/leasehub/coordinator"
-	"github.com/leasehub/leasehub/internal/client"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
 func issueCommand(s *settings) *cobra.Command {
 	return group("issue", "Add, list and queue the issues of a running hub", issueAddCommand(s), issueListCommand(s), issueQueueCommand(s))
-}
-
-// callHub calls a tool as the person at the terminal.
-func callHub[Out, In any](cmd *cobra.Command, s *settings, tool string, arguments In) (out Out, err error) {
-	hub, err := s.client(coordinator.Admin)
-	if err != nil {
-		return out, err
-	}
-	return client.Call[Out](cmd.Context(), hub, tool, arguments)
-}
-
-func projectFlag(cmd *cobra.Command, project *string) {
-	cmd.Flags().StringVarP(project, "project", "p", "", "the `project`, by name or owner/repo, if the hub has several")
 }
 
 func issueAddCommand(s *settings) *cobra.Command {
@@ -68,15 +53,16 @@ func issueAddCommand(s *settings) *cobra.Command {
 func words(readiness string) string { return strings.ReplaceAll(readiness, "_", " ") }
 
 type listedIssue struct {
-	Number    int      `json:"issue_number"`
-	Title     string   `json:"title"`
-	Status    string   `json:"status"`
-	Readiness string   `json:"readiness"`
-	Priority  string   `json:"priority"`
-	Labels    []string `json:"labels"`
-	WorkerID  string   `json:"worker_id,omitempty"`
-	BlockedBy []string `json:"blocked_by,omitempty"`
-	URL       string   `json:"url,omitempty"`
+	Number     int      `json:"issue_number"`
+	Title      string   `json:"title"`
+	Status     string   `json:"status"`
+	Readiness  string   `json:"readiness"`
+	Priority   string   `json:"priority"`
+	Labels     []string `json:"labels"`
+	WorkerID   string   `json:"worker_id,omitempty"`
+	BlockedBy  []string `json:"blocked_by,omitempty"`
+	LastReason string   `json:"last_reason,omitempty"`
+	URL        string   `json:"url,omitempty"`
 }
 
 func (is listedIssue) row() []string {
@@ -84,10 +70,12 @@ func (is listedIssue) row() []string {
 	switch {
 	case is.WorkerID != "":
 		detail = "held by " + is.WorkerID
+	case is.LastReason != "":
+		detail = text.Shorten(is.LastReason, 80)
 	case is.Readiness == "blocked":
 		detail = "blocked by " + strings.Join(is.BlockedBy, "; ")
 	case is.Readiness == "phase":
-		detail = "not admitted in this phase"
+		detail = "held back by the phase or its agent label"
 	case is.Readiness != "not_queued" && is.Readiness != is.Status:
 		detail = is.Readiness
 	}
@@ -104,6 +92,7 @@ func issueListCommand(s *settings) *cobra.Command {
 	}
 	type page struct {
 		Notice     string        `json:"notice"`
+		Problem    string        `json:"problem"`
 		Issues     []listedIssue `json:"issues"`
 		NextCursor string        `json:"next_cursor"`
 	}
@@ -119,8 +108,8 @@ func issueListCommand(s *settings) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if got.Notice != "" && in.Cursor == "" {
-					cmd.PrintErrln(text.Line(got.Notice))
+				if remark := text.Line(got.Notice + " " + got.Problem); remark != "" && in.Cursor == "" {
+					cmd.PrintErrln("Note:", remark)
 				}
 				issues, in.Cursor = append(issues, got.Issues...), got.NextCursor
 			}
@@ -180,6 +169,9 @@ func issueQueueCommand(s *settings) *cobra.Command {
 				more = len(numbers) > 0 || got.More && len(got.Queued) > 0
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Queued %d.\n", queued)
+			if queued+skipped == 0 {
+				cmd.PrintErrf("No open issue has the label %q and no status.\n", in.Label)
+			}
 			if skipped > 0 {
 				return fmt.Errorf("%d could not be queued", skipped)
 			}

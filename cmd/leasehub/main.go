@@ -33,7 +33,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().StringVarP(&s.configPath, "config", "c", "", "the config `file` (default ./server.yaml, else one local project for this folder)")
-	root.AddCommand(serveCommand(&s), tokenCommand(&s), issueCommand(&s), mcpCommand(&s), versionCommand())
+	root.AddCommand(serveCommand(&s), tokenCommand(&s), issueCommand(&s), projectCommand(&s),
+		approveCommand(&s), rejectCommand(&s), mcpCommand(&s), versionCommand())
 	return root
 }
 

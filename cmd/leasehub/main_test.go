@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -36,24 +35,38 @@ func TestMain(m *testing.M) {
 
 // process is a running `leasehub serve`.
 type process struct {
-	cmd *exec.Cmd
-	// wait returns its log once it has ended.
-	wait func() (string, error)
+	cmd  *exec.Cmd
+	wait func() error
+
+	mu  sync.Mutex
+	log strings.Builder
+}
+
+func (p *process) Write(b []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.log.Write(b)
+}
+
+// logged returns an error unless the log has the words.
+func (p *process) logged(words string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !strings.Contains(p.log.String(), words) {
+		return fmt.Errorf("the log does not say %q", words)
+	}
+	return nil
 }
 
 // serve starts the site's hub and waits until it says that it is ready.
 func serve(s *hubtest.Site) *process {
 	s.Helper()
-	var log bytes.Buffer
 	cmd := exec.Command(binary, "serve", "--config", s.ConfigPath)
-	cmd.Stderr = io.MultiWriter(&log, s.Output())
+	p := &process{cmd: cmd, wait: sync.OnceValue(cmd.Wait)}
+	cmd.Stderr = io.MultiWriter(p, s.Output())
 	stdout, err := cmd.StdoutPipe()
 	s.OK(err)
 	s.OK(cmd.Start())
-	p := &process{cmd, sync.OnceValues(func() (string, error) {
-		err := cmd.Wait()
-		return log.String(), err
-	})}
 	s.Cleanup(p.kill)
 
 	line, err := bufio.NewReader(stdout).ReadString('\n')
@@ -65,7 +78,7 @@ func serve(s *hubtest.Site) *process {
 // kill is kill -9.
 func (p *process) kill() {
 	_ = p.cmd.Process.Kill() // It may have ended already.
-	_, _ = p.wait()
+	_ = p.wait()
 }
 
 func TestCommands(t *testing.T) {

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,7 +26,7 @@ func serveCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the hub",
-		Long:  "Run the hub until it is interrupted. Leases and undelivered writes outlast it.",
+		Long:  "Run the hub until it is interrupted. Leases and undelivered writes outlast it.\nSIGHUP reloads the projects and the policy.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			cfg, err := s.config(config.Load)
@@ -38,12 +41,16 @@ func serveCommand(s *settings) *cobra.Command {
 			defer func() { err = errors.Join(err, h.Close()) }()
 
 			ctx, cancel := context.WithCancel(cmd.Context())
-			var reporting sync.WaitGroup
-			defer reporting.Wait()
+			var background sync.WaitGroup
+			defer background.Wait()
 			defer cancel()
 			g := greeter{cmd.OutOrStdout(), cfg, s.commandLine()}
+			hangup := make(chan os.Signal, 1)
+			signal.Notify(hangup, syscall.SIGHUP)
+			defer signal.Stop(hangup)
+			background.Go(func() { h.ReloadOn(ctx, hangup) })
 			g.greet(h.URL)
-			reporting.Go(func() { g.reportQueues(ctx, h.Coordinator) })
+			background.Go(func() { g.reportQueues(ctx, h.Coordinator) })
 			return h.Serve(ctx)
 		},
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -134,11 +133,10 @@ func TestLeasesAndUndeliveredWritesSurviveKill9(t *testing.T) {
 		agent.Call("request_work", `{"wait_seconds": 0}`).Want("status", "no_work")
 
 		s.OK(second.cmd.Process.Signal(os.Interrupt))
-		log, err := second.wait()
-		s.OK(err)
+		s.OK(second.wait())
 		for _, secret := range []string{agent.Secret, string(repo.Config.GiteaToken), done, held} {
-			if strings.Contains(log, secret) {
-				s.Errorf("the log holds a secret:\n%s", log)
+			if first.logged(secret) == nil || second.logged(secret) == nil {
+				s.Error("the log holds a secret")
 			}
 		}
 	})

@@ -78,3 +78,7 @@ func (s *settings) commandLine() string {
 	}
 	return program
 }
+
+func projectFlag(cmd *cobra.Command, project *string) {
+	cmd.Flags().StringVarP(project, "project", "p", "", "the `project`, by name or owner/repo, if the hub has several")
+}

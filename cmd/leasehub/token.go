@@ -26,6 +26,9 @@ func (s *settings) withTokens(cmd *cobra.Command, fn func(*config.Config, *auth.
 	if err != nil {
 		return err
 	}
+	if _, err := hub.LocalURL(cfg); err != nil && cfg.Path == "" {
+		cmd.PrintErrln("Note: this folder has no server.yaml and no running hub. These are the tokens of a hub started here; --config names another.")
+	}
 	db, err := hub.OpenStore(cmd.Context(), cfg)
 	if err != nil {
 		return err
@@ -34,7 +37,7 @@ func (s *settings) withTokens(cmd *cobra.Command, fn func(*config.Config, *auth.
 }
 
 func tokenCreateCommand(s *settings) *cobra.Command {
-	var role string
+	var role, lifetime string
 	var grant auth.Grant
 	cmd := &cobra.Command{
 		Use:     "create NAME --role ROLE",
@@ -46,8 +49,10 @@ func tokenCreateCommand(s *settings) *cobra.Command {
 			if grant.Role, err = coordinator.ParseRole(role); err != nil {
 				return fmt.Errorf("--role: %w", err)
 			}
-			if grant.Lifetime < 0 {
-				return errors.New("--expires-in cannot be negative")
+			if cmd.Flags().Changed("expires-in") {
+				if grant.Lifetime, err = config.ParseDuration(lifetime); err != nil {
+					return fmt.Errorf("--expires-in: %w", err)
+				}
 			}
 			return s.withTokens(cmd, func(cfg *config.Config, tokens *auth.Tokens) error {
 				for i, name := range grant.Projects {
@@ -66,7 +71,7 @@ func tokenCreateCommand(s *settings) *cobra.Command {
 	cmd.Flags().StringVar(&role, "role", "", "viewer, worker, manager or admin")
 	// Not a slice flag, which would read an empty value as no limit at all.
 	cmd.Flags().StringArrayVarP(&grant.Projects, "project", "p", nil, "limit the token to this `project`; repeat for more (default all)")
-	cmd.Flags().DurationVar(&grant.Lifetime, "expires-in", 0, "end the token after this long, such as 72h (default never)")
+	cmd.Flags().StringVar(&lifetime, "expires-in", "", "end the token after this `long`, such as 12h or 7d (default never)")
 	return cmd
 }
 
@@ -132,7 +137,7 @@ func tokenRevokeCommand(s *settings) *cobra.Command {
 				if err := tokens.Revoke(cmd.Context(), args[0]); err != nil {
 					return err
 				}
-				fmt.Fprintf(cmd.OutOrStdout(), "Revoked %s.\n", args[0])
+				fmt.Fprintf(cmd.OutOrStdout(), "Revoked %s. Any issue that it held is queued again.\n", args[0])
 				return nil
 			})
 		},

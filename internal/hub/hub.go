@@ -17,6 +17,7 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/notify"
 	"github.com/leasehub/leasehub/internal/webhook"
 	"github.com/leasehub/leasehub/mcp"
 	"github.com/leasehub/leasehub/projects"
@@ -24,7 +25,7 @@ import (
 )
 
 // shutdownPatience is how long calls under way may take once the hub is told to stop.
-const shutdownPatience = 25 * time.Second
+const shutdownPatience = 45 * time.Second
 
 // Hub is a hub that has its store and its port.
 type Hub struct {
@@ -40,6 +41,8 @@ type Hub struct {
 	registry *projects.Registry
 	tools    *mcp.Handler
 	webhooks *webhook.Handler
+	notifier notify.Notifier
+	inForce  *config.Config // the source of the projects and the policy
 }
 
 // OpenStore opens the database that a config names.
@@ -76,14 +79,24 @@ func (h *Hub) open(ctx context.Context, version string) (err error) {
 	}
 	h.URL = localURL(h.listener.Addr().(*net.TCPAddr))
 
-	h.registry = projects.NewRegistry(h.db)
-	for _, project := range h.cfg.Projects {
-		if err := h.registry.Register(ctx, project); err != nil {
-			return err
-		}
+	source, err := h.keepSecret("hub.id")
+	if err != nil {
+		return err
 	}
+	h.registry = projects.NewRegistry(h.db, string(source))
 	h.Coordinator = coordinator.New(h.db, h.registry, h.cfg, h.log)
-	h.tools = mcp.NewHTTPHandler(mcp.Options{Store: h.db, Coordinator: h.Coordinator, Logger: h.log, Version: version})
+	h.tools, err = mcp.NewHTTPHandler(mcp.Options{Store: h.db, Registry: h.registry, Coordinator: h.Coordinator, Config: h.cfg, Logger: h.log, Version: version})
+	if err != nil {
+		return err
+	}
+	if err := h.registry.Replace(ctx, h.cfg.Projects); err != nil {
+		return err
+	}
+	h.inForce = h.cfg
+	h.notifier = notify.Notifier{DB: h.db, Policy: h.tools.PolicyFor, Log: h.log}
+	if h.notifier.Secret, err = h.keepSecret("notify.secret"); err != nil {
+		return err
+	}
 	h.webhooks = webhook.New(h.registry, h.Coordinator, h.log)
 	return h.publish(ctx)
 }
@@ -102,8 +115,9 @@ func (h *Hub) Serve(ctx context.Context) error {
 	var work sync.WaitGroup
 	defer work.Wait()
 	defer stopWork()
-	work.Go(func() { h.Coordinator.Run(working) })
-	work.Go(func() { h.webhooks.Run(working) })
+	for _, job := range []func(context.Context){h.Coordinator.Run, h.webhooks.Run, h.tools.Run, h.notifier.Run, h.prune} {
+		work.Go(func() { job(working) })
+	}
 
 	server := &http.Server{
 		Handler:           h.routes(),

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -68,4 +69,14 @@ func (h *Hub) ensureToken(ctx context.Context, role coordinator.Role) error {
 		return err
 	}
 	return maybe.WriteFile(tokenFile(h.cfg, role), []byte(secret+"\n"), 0o600)
+}
+
+// keepSecret returns the random text in a file of the data folder, making it the first time.
+func (h *Hub) keepSecret(name string) (config.Secret, error) {
+	path := filepath.Join(h.cfg.DataDir, name)
+	if kept, _ := readLine(path); kept != "" {
+		return config.Secret(kept), nil
+	}
+	made := rand.Text()
+	return config.Secret(made), maybe.WriteFile(path, []byte(made+"\n"), 0o600)
 }

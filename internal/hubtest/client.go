@@ -127,10 +127,10 @@ func (c *Client) Refused(refusal, tool, arguments string, values ...any) {
 func (c *Client) Await(path, want, tool, arguments string, values ...any) {
 	c.t.Helper()
 	testenv.Eventually(c.t, func() error {
-		result, err := c.Try(tool, arguments, values...)
-		if got := result.Get(path).String(); err == nil && got != want {
+		result := c.Call(tool, arguments, values...)
+		if got := result.Get(path).String(); got != want {
 			return fmt.Errorf("%s has %s = %q, want %q: %s", tool, path, got, want, result)
 		}
-		return err
+		return nil
 	})
 }

@@ -22,7 +22,9 @@ async function main(kind, url, token, binary) {
   const claim = await call("request_work");
   const lease = { lease_id: claim.lease_id };
   await call("add_comment", { number, body: "On it." });
-  for (const name of ["list_projects", "list_issues", "get_claim"]) await call(name);
+  const { action_id } = await call("set_project_phase", { phase: "design" });
+  for (const name of ["list_projects", "list_issues", "get_claim", "get_digest", "get_cost_summary", "list_workers", "list_actions"]) await call(name);
+  await call("reject_action", { action_id });
   await call("get_issue", { number });
   const results = [
     claim,

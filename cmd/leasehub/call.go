@@ -1,0 +1,38 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/client"
+)
+
+// callHub calls a tool as the person at the terminal. If the call must wait for a
+// person it approves it too, where the token may, since a person has just typed it.
+func callHub[Out, In any](cmd *cobra.Command, s *settings, tool string, arguments In) (out Out, err error) {
+	hub, err := s.client(coordinator.Admin)
+	if err != nil {
+		return out, err
+	}
+	result, err := client.Call[json.RawMessage](cmd.Context(), hub, tool, arguments)
+	if err != nil {
+		return out, err
+	}
+	if held := (action{}); json.Unmarshal(result, &held) == nil && held.Status == "confirmation_required" {
+		decided, err := client.Call[action](cmd.Context(), hub, "approve_action", decision{ID: held.ID})
+		if errors.Is(err, coordinator.Forbidden) {
+			return out, fmt.Errorf("it waits for an admin to run: leasehub approve %s", held.ID)
+		}
+		if err = cmp.Or(err, decided.is("done")); err != nil {
+			return out, err
+		}
+		result = json.RawMessage(decided.Outcome)
+	}
+	err = json.Unmarshal(result, &out)
+	return out, err
+}

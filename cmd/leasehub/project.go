@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+func projectCommand(s *settings) *cobra.Command {
+	return group("project", "List the projects of a running hub, and change their phases", projectListCommand(s), projectPhaseCommand(s))
+}
+
+type listedProject struct {
+	Name   string `json:"name"`
+	Owner  string `json:"owner"`
+	Repo   string `json:"repo"`
+	Forge  string `json:"forge"`
+	Phase  string `json:"phase"`
+	Counts struct {
+		Ready   int `json:"ready"`
+		Claimed int `json:"claimed"`
+	} `json:"counts"`
+	Problem string `json:"problem,omitempty"`
+}
+
+func projectListCommand(s *settings) *cobra.Command {
+	type page struct {
+		Projects []listedProject `json:"projects"`
+		Cut      string          `json:"cut"`
+	}
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the projects with their phases and queues",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var in struct {
+				Offset int `json:"offset"`
+			}
+			var all []listedProject
+			for more := true; more; in.Offset = len(all) {
+				got, err := callHub[page](cmd, s, "list_projects", in)
+				if err != nil {
+					return err
+				}
+				all, more = append(all, got.Projects...), got.Cut != ""
+			}
+			if asJSON {
+				return printJSON(cmd.OutOrStdout(), all)
+			}
+			return printTable(cmd.OutOrStdout(), "PROJECT\tREPOSITORY\tFORGE\tPHASE\tREADY\tCLAIMED\tPROBLEM", all, func(p listedProject) []string {
+				return []string{p.Name, p.Owner + "/" + p.Repo, p.Forge, p.Phase, strconv.Itoa(p.Counts.Ready), strconv.Itoa(p.Counts.Claimed), p.Problem}
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func projectPhaseCommand(s *settings) *cobra.Command {
+	var in struct {
+		Project string `json:"project"`
+		Phase   string `json:"phase"`
+		Reason  string `json:"reason"`
+	}
+	type change struct {
+		Project  string `json:"project"`
+		OldPhase string `json:"old_phase"`
+		Phase    string `json:"phase"`
+		Warning  string `json:"warning"`
+	}
+	cmd := &cobra.Command{
+		Use:     "phase [PROJECT] PHASE",
+		Short:   "Move a project to another phase, and write that to server.yaml",
+		Long:    "Move a project to another phase: " + strings.Join(config.PhaseNames(), ", ") + ".\nAn admin's command is its own approval; a manager's waits for one.",
+		Example: `  leasehub project phase api inactive --reason "release freeze"`,
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if in.Phase = args[len(args)-1]; len(args) == 2 {
+				in.Project = args[0]
+			}
+			changed, err := callHub[change](cmd, s, "set_project_phase", in)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s has moved from %s to %s.\n", changed.Project, changed.OldPhase, changed.Phase)
+			if changed.Warning != "" {
+				cmd.PrintErrln(text.Line(changed.Warning))
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVarP(&in.Reason, "reason", "r", "", "why, for the log")
+	return cmd
+}

@@ -1,0 +1,174 @@
+// Package actions keeps risky calls waiting until a person has approved them.
+//
+// A waiting action is data: a tool, its resolved arguments, who asked, and a pin,
+// which stands for the state of the world that the preview showed. On approval
+// the call is prepared afresh under the requester's present rights, and runs only
+// if the pin is the same.
+//
+//	pending ─┬─ running ─── done, failed, stale or unknown
+//	         └─ rejected, expired, stale or failed
+//
+// Every step is a conditional update, and only a call that the forge certainly did
+// not take goes back to pending. So an action takes effect at most once, however
+// many approvals race and wherever a hub dies.
+package actions
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/store"
+)
+
+// Status is where an action stands.
+type Status string
+
+// The statuses.
+const (
+	Pending  Status = "pending"
+	Running  Status = "running"
+	Done     Status = "done"
+	Failed   Status = "failed"
+	Rejected Status = "rejected"
+	Expired  Status = "expired"
+	Stale    Status = "stale"   // what it was pinned to has moved, so it did not run
+	Unknown  Status = "unknown" // it ran, and what came of it cannot be found out
+)
+
+// Action is a call that waits, or waited, for a person.
+type Action struct {
+	ID          string
+	Project     string
+	Tool        string
+	Summary     string
+	Preview     string
+	Requester   string // a token's name
+	RequestedAt time.Time
+	ExpiresAt   time.Time
+	Status      Status
+	DecidedBy   string
+	// Outcome is the tool's result as JSON when it is done, and otherwise why not.
+	Outcome string
+
+	number      int
+	arguments   string
+	pin         string
+	requesterID string
+}
+
+// Queue is the table of actions.
+type Queue struct {
+	db      *store.DB
+	tokens  *auth.Tokens
+	prepare Preparer
+	log     *slog.Logger
+}
+
+// NewQueue returns the queue in db. It needs Run to be running.
+func NewQueue(db *store.DB, prepare Preparer, log *slog.Logger) *Queue {
+	return &Queue{db: db, tokens: auth.New(db), prepare: prepare, log: log}
+}
+
+// topicEnded is notified when an action ends.
+const topicEnded = "actions"
+
+// The arguments and the preview can be large, so a list leaves them out.
+const (
+	briefColumns  = `id, project, number, tool, pin, summary, requester_id, requester_name, requested_at, expires_at, status, decided_by, `
+	selectActions = `SELECT ` + briefColumns + `outcome, preview, arguments FROM actions `
+	selectBriefly = `SELECT ` + briefColumns + `substr(outcome, 1, 300), '', '' FROM actions `
+)
+
+func scanAction(row store.Row) (a Action, err error) {
+	err = row.Scan(&a.ID, &a.Project, &a.number, &a.Tool, &a.pin, &a.Summary, &a.requesterID, &a.Requester,
+		&a.RequestedAt, &a.ExpiresAt, &a.Status, &a.DecidedBy, &a.Outcome, &a.Preview, &a.arguments)
+	return a, err
+}
+
+// load returns an action that the caller may see: its own, or as a manager any in reach.
+func (q *Queue) load(ctx context.Context, caller coordinator.Caller, id string) (Action, error) {
+	a, err := store.Get(ctx, q.db, func(tx *store.Tx) (Action, error) {
+		return scanAction(tx.QueryRow(selectActions+`WHERE id = $1`, text.Line(id)))
+	})
+	visible := caller.Reaches(a.Project) && (a.requesterID == caller.ID || caller.Role.Includes(coordinator.Manager))
+	if errors.Is(err, sql.ErrNoRows) || err == nil && !visible {
+		return Action{}, &coordinator.Error{Code: coordinator.NotFound, Message: "there is no such action here", Next: "Pass the action_id that the call returned"}
+	}
+	return a, err
+}
+
+// Get returns an action, first waiting up to wait for it to end.
+func (q *Queue) Get(ctx context.Context, caller coordinator.Caller, id string, wait time.Duration) (Action, error) {
+	timeout := time.After(wait)
+	for {
+		ended := q.db.Watch(topicEnded)
+		a, err := q.load(ctx, caller, id)
+		if err != nil || a.Status != Pending && a.Status != Running {
+			return a, err
+		}
+		select {
+		case <-ended:
+		case <-timeout:
+			return a, nil
+		case <-ctx.Done():
+			return a, nil
+		}
+	}
+}
+
+// List returns up to limit actions of some projects, newest first, without their
+// previews, and how many there are in all. No statuses means any. It has no
+// caller, so whoever calls it has chosen the projects.
+func List(tx *store.Tx, projects []string, statuses []Status, skip, limit int) (list []Action, total int, err error) {
+	var args store.Args
+	where := `WHERE project IN ` + store.In(&args, projects)
+	if len(statuses) > 0 {
+		where += ` AND status IN ` + store.In(&args, statuses)
+	}
+	if err := tx.QueryRow(`SELECT count(*) FROM actions `+where, args...).Scan(&total); err != nil {
+		return nil, 0, err
+	}
+	query := selectBriefly + where + ` ORDER BY requested_at DESC, id LIMIT ` + args.Add(limit) + ` OFFSET ` + args.Add(skip)
+	list, err = store.All(tx, scanAction, query, args...)
+	return list, total, err
+}
+
+// end moves an action from the status that it was read with to a final one, unless
+// it has moved meanwhile.
+func (a Action) end(tx *store.Tx, actor string, status Status, outcome string) error {
+	if a.DecidedBy == "" && actor != events.Hub {
+		a.DecidedBy = actor
+	}
+	moved, err := tx.Changed(`UPDATE actions SET status = $3, outcome = $4, decided_by = $5, changed_at = $6 WHERE id = $1 AND status = $2`,
+		a.ID, a.Status, status, outcome, a.DecidedBy, tx.Now())
+	if !moved {
+		return err
+	}
+	if err := tx.Notify(topicEnded); err != nil {
+		return err
+	}
+	if status == Done {
+		return a.record(tx, events.ActionEnded, actor, "done")
+	}
+	return a.record(tx, events.ActionEnded, actor, fmt.Sprintf("%s: %s", status, outcome))
+}
+
+func (a Action) record(tx *store.Tx, kind events.Kind, actor, remark string) error {
+	return events.Append(tx, events.Event{
+		Project: a.Project, Number: a.number, Kind: kind, Actor: actor,
+		Detail: fmt.Sprintf("%s (%s): %s", a.Summary, a.ID, remark),
+	})
+}
+
+// Prune forgets the actions that ended before a time.
+func Prune(tx *store.Tx, before time.Time) error {
+	return tx.Exec(`DELETE FROM actions WHERE changed_at < $1 AND status NOT IN ($2, $3)`, before, Pending, Running)
+}

@@ -1,0 +1,130 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/store"
+)
+
+// runPatience is how long an approved call may take.
+const runPatience = 40 * time.Second
+
+// Approve runs a pending action and returns it as it then stands. On one that is
+// no longer pending it changes nothing. If the forge cannot be reached or will not
+// take the call now, it returns that error and the action goes on waiting.
+func (q *Queue) Approve(ctx context.Context, admin coordinator.Caller, id string) (Action, error) {
+	return q.decide(ctx, admin, id, func(a Action) error {
+		call, err := q.prepareAgain(ctx, a)
+		switch {
+		case call.Applied:
+			return q.end(ctx, a, admin.Name, Stale, "it has been done in some other way")
+		case call.Pin != a.pin && (err == nil || call.Pin != ""):
+			return q.end(ctx, a, admin.Name, Stale, "it was pinned to "+a.pin+", and that is now "+call.Pin)
+		case lasting(err):
+			return q.end(ctx, a, admin.Name, Failed, err.Error())
+		case err != nil:
+			return err
+		}
+		// From here on the approver's leaving must not cut it short.
+		return q.run(context.WithoutCancel(ctx), a, admin.Name, call)
+	})
+}
+
+// Reject ends a pending action without running it.
+func (q *Queue) Reject(ctx context.Context, admin coordinator.Caller, id, reason string) (Action, error) {
+	return q.decide(ctx, admin, id, func(a Action) error {
+		return q.end(ctx, a, admin.Name, Rejected, cmp.Or(text.Shorten(text.Clean(reason), 4000), "no reason was given"))
+	})
+}
+
+func (q *Queue) decide(ctx context.Context, admin coordinator.Caller, id string, decision func(Action) error) (Action, error) {
+	if err := admin.Require(coordinator.Admin); err != nil {
+		return Action{}, err
+	}
+	if err := q.db.Write(ctx, expire); err != nil {
+		return Action{}, err
+	}
+	a, err := q.load(ctx, admin, id)
+	if err != nil || a.Status != Pending {
+		return a, err
+	}
+	if err := decision(a); err != nil {
+		return Action{}, err
+	}
+	return q.load(ctx, admin, id)
+}
+
+// prepareAgain prepares an action's call under its requester's present rights.
+func (q *Queue) prepareAgain(ctx context.Context, a Action) (Call, error) {
+	requester, err := q.tokens.Current(ctx, a.requesterID)
+	if refusal, ok := errors.AsType[*coordinator.Error](err); ok {
+		err = &coordinator.Error{Code: coordinator.Forbidden, Message: "it was asked for by " + a.Requester + ", and " + refusal.Message, Next: "Ask for it again"}
+	}
+	if err != nil {
+		return Call{}, err
+	}
+	return q.prepare(ctx, requester, a.Tool, json.RawMessage(a.arguments))
+}
+
+// lasting reports whether err is a refusal that waiting will not lift.
+func lasting(err error) bool {
+	refusal, ok := errors.AsType[*coordinator.Error](err)
+	return ok && refusal.Code != coordinator.ForgeUnavailable && refusal.Code != coordinator.Unavailable && refusal.Code != coordinator.OutcomeUnknown
+}
+
+func (q *Queue) end(ctx context.Context, a Action, actor string, status Status, outcome string) error {
+	return q.db.Write(ctx, func(tx *store.Tx) error { return a.end(tx, actor, status, outcome) })
+}
+
+// run makes the call, unless another decision comes first.
+func (q *Queue) run(ctx context.Context, a Action, approver string, call Call) error {
+	started, err := store.Update(ctx, q.db, func(tx *store.Tx) (bool, error) {
+		started, err := tx.Changed(`UPDATE actions SET status = $2, decided_by = $3, changed_at = $4 WHERE id = $1 AND status = $5 AND expires_at > $4`,
+			a.ID, Running, approver, tx.Now(), Pending)
+		if !started {
+			return false, err
+		}
+		return true, a.record(tx, events.ActionApproved, approver, "approved")
+	})
+	if !started {
+		return err
+	}
+	a.Status, a.DecidedBy = Running, approver
+
+	alive, stop := context.WithCancel(ctx)
+	defer stop()
+	go q.showLife(alive, a)
+	patience, cancel := context.WithTimeout(ctx, runPatience)
+	defer cancel()
+	result, err := call.Run(patience)
+
+	status, outcome := Done, string(result)
+	switch {
+	case err == nil:
+	case errors.Is(err, coordinator.Conflict) && a.pin != "":
+		status, outcome = Stale, err.Error()
+	case errors.Is(err, coordinator.ForgeUnavailable):
+		// The forge has certainly not done it, and the requester may be long gone.
+		return cmp.Or(q.db.Write(ctx, a.putBack), err)
+	case lasting(err):
+		status, outcome = Failed, err.Error()
+	default:
+		q.log.Warn("the outcome of an action is in doubt", "action", a.ID, "error", err)
+		// A write that has only just timed out may yet land, so it cannot be called failed.
+		if status, outcome = q.inquire(ctx, a); status != Done {
+			status, outcome = Unknown, unknownOutcome
+		}
+	}
+	return q.end(ctx, a, events.Hub, status, outcome)
+}
+
+func (a Action) putBack(tx *store.Tx) error {
+	return tx.Exec(`UPDATE actions SET status = $2, decided_by = '' WHERE id = $1 AND status = $3`, a.ID, Pending, Running)
+}

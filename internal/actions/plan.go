@@ -1,0 +1,52 @@
+package actions
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/leasehub/leasehub/coordinator"
+)
+
+// Proposal is what a call would do, found out without doing it.
+type Proposal struct {
+	Number  int    // the issue or pull request, if there is one
+	Summary string // one line
+	Preview string // what a person needs to decide
+	// Pin changes whenever the preview would no longer be true. It is empty for a
+	// call that means the same whatever the state of the world.
+	Pin string
+	// Applied says that the world already shows the call's effect.
+	Applied bool
+	// Guard says why the call needs a person whatever its tool's tier, if it does.
+	Guard string
+}
+
+// Plan is a proposal with the means to carry it out, just as it was proposed.
+type Plan[Result any] struct {
+	Proposal
+	Run func(context.Context) (Result, error)
+}
+
+// Call is the plan of a tool's call.
+type Call struct {
+	Tool    string
+	Project string
+	// Arguments have their project resolved, so they mean the same later.
+	Arguments json.RawMessage
+	Plan[json.RawMessage]
+}
+
+// Preparer checks a call against a caller's rights and the world, and changes
+// nothing. With a refusal it still returns as much of the proposal as it learnt.
+type Preparer func(ctx context.Context, caller coordinator.Caller, tool string, arguments json.RawMessage) (Call, error)
+
+// Shape returns a plan whose result has been passed through shape.
+func Shape[From, To any](plan Plan[From], shape func(From) (To, error)) Plan[To] {
+	return Plan[To]{Proposal: plan.Proposal, Run: func(ctx context.Context) (none To, err error) {
+		result, err := plan.Run(ctx)
+		if err != nil {
+			return none, err
+		}
+		return shape(result)
+	}}
+}

@@ -1,0 +1,67 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/store"
+)
+
+// ReloadOn reads the projects and the policy again at each signal, until ctx ends.
+// A bad file leaves the old ones in force.
+func (h *Hub) ReloadOn(ctx context.Context, signals <-chan os.Signal) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-signals:
+		}
+		if err := h.reload(ctx); err != nil {
+			h.log.Error("not reloaded; the old projects and policy stay in force", "error", err)
+		} else {
+			h.log.Info("reloaded the projects and the policy; other keys need a restart", "projects", len(h.inForce.Projects))
+		}
+	}
+}
+
+func (h *Hub) reload(ctx context.Context) error {
+	if h.cfg.Path == "" {
+		return errors.New("the hub was started without a server.yaml")
+	}
+	cfg, err := config.Load(h.cfg.Path)
+	if err != nil {
+		return err
+	}
+	// The policy goes first, so that a new project is never served without its own.
+	if err := h.tools.SetPolicy(cfg); err != nil {
+		return err
+	}
+	if err := h.registry.Replace(ctx, cfg.Projects); err != nil {
+		return errors.Join(err, h.tools.SetPolicy(h.inForce))
+	}
+	h.inForce = cfg
+	return nil
+}
+
+// prune forgets history that is older than the retention, until ctx ends.
+func (h *Hub) prune(ctx context.Context) {
+	for {
+		err := h.db.Write(ctx, func(tx *store.Tx) error {
+			before := tx.Now().Add(-h.cfg.Retention)
+			return errors.Join(events.Prune(tx, before), actions.Prune(tx, before), h.Coordinator.Prune(tx, before))
+		})
+		if err != nil && ctx.Err() == nil {
+			h.log.Error("cannot prune the history", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(h.cfg.Retention, time.Hour)):
+		}
+	}
+}

@@ -1,0 +1,76 @@
+// Package manage is the project manager's view of a hub, all from the store, and
+// the switch of a project's phase.
+package manage
+
+import (
+	"context"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// Service answers managers. Where a method takes a project, an empty one means
+// all in reach unless it says otherwise.
+type Service struct {
+	DB          *store.DB
+	Registry    *projects.Registry
+	Coordinator *coordinator.ForgeWorkCoordinator
+	// ConfigPath is the server.yaml that phases are written back to, if there is one.
+	ConfigPath string
+}
+
+func (s Service) survey(caller coordinator.Caller, project string) ([]string, error) {
+	list, err := s.Coordinator.ProjectsToSurvey(caller, coordinator.Manager, project)
+	return projects.Names(list), err
+}
+
+// SetProject chooses the project that the caller's token means when it names none.
+func (s Service) SetProject(ctx context.Context, caller coordinator.Caller, project string) error {
+	p, err := s.Coordinator.ProjectToWrite(caller, coordinator.Manager, project)
+	if err != nil {
+		return err
+	}
+	return s.DB.Write(ctx, func(tx *store.Tx) error { return auth.SetActiveProject(tx, caller, p.Name) })
+}
+
+// Health describes projects and their forges.
+func (s Service) Health(ctx context.Context, caller coordinator.Caller, project string) ([]coordinator.ProjectInfo, error) {
+	names, err := s.survey(caller, project)
+	if err != nil {
+		return nil, err
+	}
+	caller.Projects = names
+	return s.Coordinator.ListProjects(ctx, caller)
+}
+
+// History returns up to limit events after the one with an id, oldest first: an
+// issue's, or with number 0 the whole project's. No project means the caller's default.
+func (s Service) History(ctx context.Context, caller coordinator.Caller, project string, number, afterID, limit int) ([]events.Event, error) {
+	if err := caller.Require(coordinator.Manager); err != nil {
+		return nil, err
+	}
+	p, err := s.Coordinator.ProjectToRead(caller, project)
+	if err != nil {
+		return nil, err
+	}
+	return store.Get(ctx, s.DB, func(tx *store.Tx) ([]events.Event, error) {
+		return events.First(tx, events.Filter{Projects: []string{p.Name}, Number: number, AfterID: afterID}, limit)
+	})
+}
+
+// Actions lists actions, newest first. No statuses means any.
+func (s Service) Actions(ctx context.Context, caller coordinator.Caller, project string, statuses []actions.Status, skip, limit int) (found coordinator.Sample[actions.Action], err error) {
+	names, err := s.survey(caller, project)
+	if err != nil {
+		return found, err
+	}
+	err = s.DB.Read(ctx, func(tx *store.Tx) (err error) {
+		found.Items, found.Total, err = actions.List(tx, names, statuses, skip, limit)
+		return err
+	})
+	return found, err
+}

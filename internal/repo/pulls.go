@@ -1,0 +1,115 @@
+package repo
+
+import (
+	"context"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/projects"
+)
+
+// PullPage is one page of pull requests.
+type PullPage struct {
+	Pulls []forge.PullRequest
+	More  bool
+}
+
+// ListPulls returns a page of pull requests, newest first.
+func (s Service) ListPulls(ctx context.Context, caller coordinator.Caller, project string, state forge.PullState, page int) (PullPage, error) {
+	return read(ctx, s, caller, coordinator.Viewer, project, func(ctx context.Context, p *projects.Project) (found PullPage, err error) {
+		pulls, err := p.Pulls()
+		if err == nil {
+			found.Pulls, found.More, err = pulls.ListPullRequests(ctx, state, page)
+		}
+		return found, err
+	})
+}
+
+// Pull is a pull request with the checks of its head commit.
+type Pull struct {
+	forge.PullRequest
+	Checks []forge.Check
+}
+
+// ChecksIn names the checks that are in a state.
+func (p Pull) ChecksIn(state forge.CheckState) []string {
+	var names []string
+	for _, check := range p.Checks {
+		if check.State == state {
+			names = append(names, text.Line(check.Name))
+		}
+	}
+	return names
+}
+
+// GetPull reads a pull request.
+func (s Service) GetPull(ctx context.Context, caller coordinator.Caller, project string, number int) (Pull, error) {
+	return read(ctx, s, caller, coordinator.Viewer, project, func(ctx context.Context, p *projects.Project) (Pull, error) {
+		pulls, err := p.Pulls()
+		if err != nil {
+			return Pull{}, err
+		}
+		return getPull(ctx, pulls, number)
+	})
+}
+
+func getPull(ctx context.Context, pulls forge.PullRequestManager, number int) (pull Pull, err error) {
+	if pull.PullRequest, err = pulls.GetPullRequest(ctx, number); err == nil {
+		pull.Checks, err = pulls.Checks(ctx, pull.HeadCommit)
+	}
+	return pull, err
+}
+
+// PullDiff reads a part of a pull request's diff.
+func (s Service) PullDiff(ctx context.Context, caller coordinator.Caller, project string, number int, r Range) (Window, error) {
+	return read(ctx, s, caller, coordinator.Worker, project, func(ctx context.Context, p *projects.Project) (w Window, err error) {
+		pulls, err := p.Pulls()
+		if err != nil {
+			return w, err
+		}
+		diff, err := pulls.PullRequestDiff(ctx, number)
+		if err != nil {
+			return w, err
+		}
+		return readWindow(diff, r)
+	})
+}
+
+// PlanPull prepares a new pull request, pinned to its head commit. Its text
+// mentions nobody, but "Closes #12" works once it is merged.
+func (s Service) PlanPull(ctx context.Context, caller coordinator.Caller, project string, pull forge.NewPullRequest) (actions.Plan[forge.PullRequest], error) {
+	return prepare(ctx, s, caller, project, func(ctx context.Context, p *projects.Project, plan *actions.Plan[forge.PullRequest]) error {
+		pulls, err := p.Pulls()
+		if err != nil {
+			return err
+		}
+		pull.Title, pull.Body = text.Line(pull.Title), text.Clean(pull.Body)
+		if title := utf8.RuneCountInString(pull.Title); title == 0 || title > 240 || utf8.RuneCountInString(pull.Body) > 60_000 {
+			return invalid("Correct it", "the title must have 1 to 240 characters, and the body at most 60000")
+		}
+		t, err := s.target(ctx, p, pull.Head)
+		if err != nil {
+			return err
+		}
+		if pull.Base == "" {
+			pull.Base = t.defaultBranch
+		}
+		if err := checkBranch(pull.Base); err != nil {
+			return err
+		}
+		head, err := t.GetBranch(ctx, pull.Head)
+		if err != nil {
+			return err
+		}
+		plan.Pin = fmt.Sprintf("the commit %s into %s", head.Commit, pull.Base)
+		plan.Summary = fmt.Sprintf("Open a pull request in %s from %s into %s: %s", p.FullName(), pull.Head, pull.Base, pull.Title)
+		plan.Preview = fmt.Sprintf("Head commit: %s\n\n%s", head.Commit, pull.Body)
+		pull.Body = text.DefuseMentions(pull.Body)
+		plan.Run = func(ctx context.Context) (forge.PullRequest, error) { return pulls.CreatePullRequest(ctx, pull) }
+		return nil
+	})
+}

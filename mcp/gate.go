@@ -1,0 +1,131 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/projects"
+)
+
+// call is the gate, and the only way from a client to a tool's handler.
+func (r *request) call(ctx context.Context, t *tool, arguments json.RawMessage) (result json.RawMessage, err error) {
+	defer recoverTo(&err)
+	call, tier, err := r.prepare(ctx, t, arguments)
+	if err != nil {
+		return nil, err
+	}
+	if tier == config.TierConfirm {
+		action, err := r.actions.Request(ctx, r.caller, call, r.PolicyFor(call.Project).ConfirmWithin)
+		if err != nil {
+			return nil, err
+		}
+		return encode(shapeConfirmation(action))
+	}
+	if result, err = call.Run(ctx); err == nil && tier == config.TierReport {
+		r.actions.Report(ctx, r.caller, about(call, result))
+	}
+	return result, err
+}
+
+// prepareAction is how an approved action comes back through the gate's checks.
+func (h *Handler) prepareAction(ctx context.Context, caller coordinator.Caller, name string, arguments json.RawMessage) (call actions.Call, err error) {
+	defer recoverTo(&err)
+	t := toolNamed(name)
+	if t == nil {
+		return call, &coordinator.Error{Code: coordinator.NotFound, Message: "this release has no tool " + name, Next: "Ask for it again"}
+	}
+	r := request{Handler: h, caller: caller, connected: context.WithoutCancel(ctx)}
+	call, _, err = r.prepare(ctx, t, arguments)
+	return call, err
+}
+
+// recoverTo turns a panic, which the SDK would let end the process, into an error.
+func recoverTo(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
+}
+
+// prepare checks the role, the arguments, the project and the policy, and plans
+// the call. It changes nothing. The receiver is a copy, since a batch of calls
+// shares one request.
+func (r request) prepare(ctx context.Context, t *tool, arguments json.RawMessage) (call actions.Call, tier config.Tier, err error) {
+	if err := r.caller.Require(t.role); err != nil {
+		return call, 0, err
+	}
+	if arguments, err = t.checkArguments(arguments); err != nil {
+		return call, 0, err
+	}
+	inv, err := t.decode(arguments)
+	if err != nil { // They fit the schema, so a number is too large for its type.
+		return call, 0, &coordinator.Error{Code: coordinator.InvalidArgument, Message: err.Error(), Next: "Call " + t.signature()}
+	}
+	concerned, err := r.resolve(t, inv)
+	if err != nil {
+		return call, 0, err
+	}
+	allowed, tier, err := r.policy.Load().Judge(t.name, t.tier, concerned)
+	if err != nil {
+		return call, 0, err
+	}
+	if len(allowed) < len(concerned) {
+		r.caller.Projects = allowed
+	}
+
+	call = actions.Call{Tool: t.name, Project: allowed[0]}
+	if call.Plan, err = inv.plan(ctx, &r); err != nil {
+		return call, 0, err
+	}
+	if call.Guard != "" {
+		tier = config.TierConfirm
+	}
+	if tier == config.TierRun {
+		return call, tier, nil
+	}
+	if call.Arguments, err = inv.arguments(); err == nil && call.Summary == "" {
+		var indented bytes.Buffer
+		err = json.Indent(&indented, call.Arguments, "", "  ")
+		call.Summary, call.Preview = "Call "+t.name+" with "+string(call.Arguments), indented.String()
+	}
+	return call, tier, err
+}
+
+// resolve names the projects that a call may touch. If that is to be one, it
+// writes it into the arguments, so that they mean the same whenever they are used.
+func (r *request) resolve(t *tool, inv invocation) ([]string, error) {
+	var asked string
+	if inv.project != nil {
+		asked = strings.TrimSpace(*inv.project)
+	}
+	if inv.several {
+		list, err := r.coordinator.ProjectsToSurvey(r.caller, t.role, asked)
+		return projects.Names(list), err
+	}
+	p, err := r.coordinator.ProjectToWrite(r.caller, t.role, asked)
+	if r.guessed = err != nil && asked == "" && t.effect == reads; r.guessed {
+		p, err = r.coordinator.ProjectToRead(r.caller, "")
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.project, *inv.project = p.Name, p.Name
+	return []string{p.Name}, nil
+}
+
+// about files a call under the project and the issue that its result names, which
+// for a call on a lease are known only afterwards.
+func about(call actions.Call, result json.RawMessage) actions.Call {
+	subject := struct {
+		Project *string `json:"project"`
+		Number  *int    `json:"issue_number"`
+	}{&call.Project, &call.Number}
+	_ = json.Unmarshal(result, &subject) // The hub has just encoded it.
+	return call
+}
