@@ -2,6 +2,7 @@ package forge_test
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -98,7 +99,7 @@ func errOf[T any](_ T, err error) error { return err }
 func wantError(t *testing.T, what string, err, kind error, words ...string) {
 	t.Helper()
 	kinds := slices.DeleteFunc([]error{
-		forge.ErrGone, forge.ErrMoved, forge.ErrForbidden, forge.ErrRejected, forge.ErrUnavailable, forge.ErrOutcomeUnknown,
+		forge.ErrGone, forge.ErrMoved, forge.ErrForbidden, forge.ErrRejected, forge.ErrConflict, forge.ErrUnavailable, forge.ErrOutcomeUnknown,
 	}, func(kind error) bool { return !errors.Is(err, kind) })
 	if !slices.Equal(kinds, []error{kind}) {
 		t.Errorf("%s: got %v, want only %q", what, err, kind)
@@ -110,3 +111,66 @@ func wantError(t *testing.T, what string, err, kind error, words ...string) {
 		}
 	}
 }
+
+// withFiles checks a contract of RepoReader on every forge.
+func withFiles(t *testing.T, test func(t *testing.T, r *forgetest.Repo)) {
+	t.Parallel()
+	for _, kind := range forgetest.Kinds {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			test(t, forgetest.NewWithFiles(t, kind, nil))
+		})
+	}
+}
+
+// withWrites checks a contract of RepoWriter or PullRequestManager, which local lacks.
+func withWrites(t *testing.T, test func(t *testing.T, r *forgetest.Repo, client forgetest.Remote)) {
+	onRemoteForges(t, func(t *testing.T, r *forgetest.Repo, _ forge.IssueTracker) { test(t, r, r.Remote(t)) })
+}
+
+// The awkward names hold all that has a meaning in an address and that git allows.
+const (
+	awkwardBranch = "fix/50%25-#7+é&x=1"
+	awkwardPath   = "a dir/ünï #1?/100% %2F+x.txt"
+	absentCommit  = "0123456789012345678901234567890123456789"
+)
+
+type files = map[string]string
+
+func wantEqual[T any](t *testing.T, what string, got, want T, opts ...cmp.Option) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, opts...); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func resolve(t *testing.T, r *forgetest.Repo, ref string) string {
+	t.Helper()
+	commit, err := r.Reader.Resolve(t.Context(), ref)
+	must(t, err)
+	return commit
+}
+
+func readFile(t *testing.T, r *forgetest.Repo, commit, path string) (forge.Entry, string) {
+	t.Helper()
+	entry, content, err := r.Reader.OpenFile(t.Context(), commit, path)
+	must(t, err)
+	return entry, readAll(t, content)
+}
+
+func readDiff(t *testing.T, r *forgetest.Repo, base, head string) string {
+	t.Helper()
+	diff, err := r.Reader.Diff(t.Context(), base, head)
+	must(t, err)
+	return readAll(t, diff)
+}
+
+func readAll(t *testing.T, stream io.ReadCloser) string {
+	t.Helper()
+	defer stream.Close()
+	text, err := io.ReadAll(stream)
+	must(t, err)
+	return string(text)
+}
+
+func lastErr[A, B any](_ A, _ B, err error) error { return err }

@@ -12,6 +12,9 @@ type RepoReader interface {
 	// DefaultBranch names the branch that pull requests go to by default.
 	DefaultBranch(ctx context.Context) (string, error)
 
+	// Origin says how git can fetch the repository. Its credential may not last long.
+	Origin(ctx context.Context) (Origin, error)
+
 	// ListBranches returns every branch, by name.
 	ListBranches(ctx context.Context) ([]Branch, error)
 
@@ -79,4 +82,12 @@ type FileWrite struct {
 	Message string
 	// Replaces is the Object of the file as it is now, or empty if it is new.
 	Replaces string
+}
+
+// Origin is where git itself can fetch a repository.
+type Origin struct {
+	URL string // or a path
+	// Header is the HTTP header that lets git in, if one is needed. It is a secret.
+	Header        string
+	DefaultBranch string
 }

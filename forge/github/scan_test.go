@@ -37,7 +37,7 @@ func TestAnIdleProjectCostsOnly304s(t *testing.T) {
 	wantIdle()
 
 	r.Open(t)
-	r.OpenPullRequest(t)
+	r.GitHub.OpenPullRequest("A pull request")
 	server.Advance(time.Minute)
 	var seen []forge.Issue
 	if seen, cursor = scan(t, client, cursor); len(seen) != 1 {
@@ -61,7 +61,7 @@ func TestADeepBacklogTakesOneRequestForAHundredIssues(t *testing.T) {
 	_, cursor := scan(t, client, "")
 	first := r.Open(t)
 	for range 1100 {
-		r.OpenPullRequest(t)
+		r.GitHub.OpenPullRequest("A pull request")
 	}
 	last := r.Open(t)
 	for _, cursor := range []string{"", cursor} {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,9 @@ func loadDescription(t *testing.T) *openapi3.T {
 	must(t, json.Unmarshal(text, &part))
 
 	maps.DeleteFunc(part.Paths, func(path string, _ json.RawMessage) bool {
-		return path != repoPath && path != labelsPath && path != tokensPath && !strings.HasPrefix(path, issuesPath)
+		below := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
+		return !slices.Contains([]string{repoPath, labelsPath, tokensPath, branchesPath, comparePath}, path) &&
+			!slices.ContainsFunc([]string{issuesPath, gitPath + "/", refCommitPath, pullsPath}, below)
 	})
 	all := part.Components
 	part.Components = map[string]map[string]json.RawMessage{}

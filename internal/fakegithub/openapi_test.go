@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -41,12 +42,23 @@ type checker struct {
 	issue       int
 	comment     int64
 	query       string
+	name, media string
 }
 
 func (c checker) as(token string) checker        { c.token = token; return c }
 func (c checker) on(issue int) checker           { c.issue = issue; return c }
 func (c checker) asking(query string) checker    { c.query = "?" + query; return c }
 func (c checker) ifNoneMatch(tag string) checker { c.etag = tag; return c }
+
+// naming fills in the path's ref, id or pull request.
+func (c checker) naming(name string) checker { c.name = name; return c }
+
+func (c checker) accepting(media string) checker {
+	c.media = "application/vnd.github." + media
+	return c
+}
+
+var placeholder = regexp.MustCompile(`\{\w+\}`)
 
 // check wants a reply with the given status that fits the description.
 func (c checker) check(method, path, body string, status int) (http.Header, []byte) {
@@ -55,9 +67,11 @@ func (c checker) check(method, path, body string, status int) (http.Header, []by
 		"{owner}", "acme", "{repo}", "api", "{name}", "bug", "{installation_id}", "70",
 		"{issue_number}", fmt.Sprint(c.issue), "{comment_id}", fmt.Sprint(c.comment),
 	).Replace(c.server.URL + "/api/v3" + path + c.query)
+	url = placeholder.ReplaceAllLiteralString(url, c.name)
 	req, err := http.NewRequestWithContext(c.t.Context(), method, url, strings.NewReader(body))
 	must(c.t, err)
 	req.Header.Set("Authorization", "Bearer "+c.token)
+	req.Header.Set("Accept", c.media)
 	req.Header.Set("If-None-Match", c.etag)
 	resp, err := http.DefaultTransport.RoundTrip(req)
 	must(c.t, err)
@@ -128,6 +142,8 @@ func TestEveryKindOfReplyFitsGitHubsDescription(t *testing.T) {
 	c.check(patch, commentPath, `{"body":"edited"}`, 200)
 	header, _ := c.check(get, issuePath, "", 200)
 	c.ifNoneMatch(header.Get("ETag")).check(get, issuePath, "", 304)
+
+	checkCodeAndPullRequests(t, c, repo)
 
 	// Bad requests.
 	c.check(post, issuesPath, `{`, 400)

@@ -75,6 +75,8 @@ func (s *Server) DropDependencies() {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", s.serve(func(*call) reply { return notFound }))
+	mux.HandleFunc("GET /{owner}/{repo}/info/refs", s.serveGit)
+	mux.HandleFunc("POST /{owner}/{repo}/git-upload-pack", s.serveGit)
 	mux.Handle("POST "+apiPath+"/app/installations/{installation}/access_tokens", s.serve(s.createInstallationToken))
 	for _, route := range []struct {
 		method, path string

@@ -29,7 +29,7 @@ type stream struct{ io.ReadCloser }
 
 func (s stream) Read(p []byte) (int, error) {
 	n, err := s.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
 		err = fmt.Errorf("%w: %w", forge.ErrUnavailable, err)
 	}
 	return n, err
