@@ -154,3 +154,13 @@ func TestUnrelatedCommitsHaveNoDiff(t *testing.T) {
 		t.Errorf("got %v, want it rejected", err)
 	}
 }
+
+func TestGitCanFetchFromTheOrigin(t *testing.T) {
+	c := newCheckout(t, "trunk")
+	origin, err := c.Origin(t.Context())
+	must(t, err)
+	refs, err := git.Repo{Dir: t.TempDir()}.Output(t.Context(), "ls-remote", origin.URL, origin.DefaultBranch)
+	if err != nil || !strings.HasPrefix(string(refs), c.git("rev-parse", "trunk")) {
+		t.Errorf("%+v lists %q, %v", origin, refs, err)
+	}
+}
