@@ -151,3 +151,18 @@ func TestADiffSaysWhatItDoesNotCompare(t *testing.T) {
 		}
 	}
 }
+
+func TestADiffStartsFromTheLatestOfSeveralCommonAncestors(t *testing.T) {
+	r, _ := setUp(t)
+	first, err := r.Reader.Resolve(t.Context(), "main")
+	must(t, err)
+	must(t, r.Writer.CreateBranch(t.Context(), "topic", first))
+	second := r.Commit(t, "main", map[string]string{"a": "a"})
+	head := r.MergeInto(t, "topic", second, forgetest.Change{Path: "a", Mode: forgetest.Plain, Content: "a"})
+	stream, err := r.Reader.Diff(t.Context(), second, head)
+	must(t, err)
+	defer stream.Close()
+	if diff, err := io.ReadAll(stream); err != nil || len(diff) != 0 {
+		t.Errorf("got %q, %v; want no change", diff, err)
+	}
+}
