@@ -32,9 +32,14 @@ type Config struct {
 	// The default is 90 days. The digest and the cost summary reach no further back.
 	Retention time.Duration
 
-	Lease  Lease
-	Labels Labels
-	Policy Policy
+	// WorktreeRetention is how long a run may lie idle before its work is saved and
+	// its worktree removed. The default is 7 days.
+	WorktreeRetention time.Duration
+
+	Lease   Lease
+	Labels  Labels
+	Policy  Policy
+	Sandbox Sandbox
 
 	// Phases says which types of agent each phase admits.
 	Phases PhaseTable

@@ -6,12 +6,14 @@ import "time"
 // and no DataDir.
 func Defaults() *Config {
 	return &Config{
-		Listen:           "127.0.0.1:8080",
-		PollInterval:     30 * time.Second,
-		FullSyncInterval: time.Hour,
-		Retention:        90 * 24 * time.Hour,
-		Policy:           Policy{ConfirmWithin: 24 * time.Hour},
-		Lease:            Lease{TTL: 30 * time.Minute, MaxLife: 8 * time.Hour, MaxAttempts: 3},
+		Listen:            "127.0.0.1:8080",
+		PollInterval:      30 * time.Second,
+		FullSyncInterval:  time.Hour,
+		Retention:         90 * 24 * time.Hour,
+		WorktreeRetention: 7 * 24 * time.Hour,
+		Sandbox:           Sandbox{Timeout: 30 * time.Minute, MaxTimeout: 8 * time.Hour, MaxOutput: 128 << 20, MaxProcesses: 1024},
+		Policy:            Policy{ConfirmWithin: 24 * time.Hour},
+		Lease:             Lease{TTL: 30 * time.Minute, MaxLife: 8 * time.Hour, MaxAttempts: 3},
 		Labels: Labels{
 			Queued:     "status:queued",
 			Claimed:    "status:claimed",

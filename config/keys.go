@@ -17,6 +17,8 @@ func (c *Config) keys() keyTable {
 		"full_sync_interval": parsed(&c.FullSyncInterval, ParseDuration),
 		"retention":          parsed(&c.Retention, ParseDuration),
 		"policy":             c.Policy.keys().read,
+		"sandbox":            c.Sandbox.keys().read,
+		"worktree_retention": parsed(&c.WorktreeRetention, ParseDuration),
 		"lease":              c.Lease.keys().read,
 		"labels":             c.Labels.keys().read,
 		"phases":             c.Phases.keys().readAnyCase,

@@ -115,7 +115,7 @@ func TestExampleLoadsWithAnyOptionUncommented(t *testing.T) {
 	// Every option stands alone but notify_secret, which needs the URL.
 	example := strings.Replace(readExample(t), "# notify_url: ", "notify_url: ", 1)
 	options := regexp.MustCompile(`# [a-z_]+: `).FindAllString(example, -1)
-	equal(t, len(options), 13)
+	equal(t, len(options), 15)
 	for _, option := range options {
 		load(t, strings.Replace(example, option, option[2:], 1))
 	}
@@ -130,6 +130,8 @@ database: postgres://hub:pw@a:5432,b:5432/hub
 poll_interval: 10ms
 full_sync_interval: 1h30m
 retention: 7d
+worktree_retention: 2d
+sandbox: {bubblewrap: ~/bwrap, read_only: ~/go, timeout: 1m, max_timeout: 1h, max_output: 2 GiB, max_processes: 9}
 policy:
   tiers: {create_pr: 1, Write_File: "2", add_comment: 3, merge_pr: DENY}
   confirm_within: 2h
@@ -159,13 +161,18 @@ projects:
 	got, err := config.Load("server.yaml")
 	must(t, err)
 	equal(t, got, &config.Config{
-		Path:             path,
-		Listen:           "0.0.0.0:9000",
-		DataDir:          filepath.Join(home, "hub"),
-		Database:         "postgres://hub:pw@a:5432,b:5432/hub",
-		PollInterval:     10 * time.Millisecond,
-		FullSyncInterval: 90 * time.Minute,
-		Retention:        7 * 24 * time.Hour,
+		Path:              path,
+		Listen:            "0.0.0.0:9000",
+		DataDir:           filepath.Join(home, "hub"),
+		Database:          "postgres://hub:pw@a:5432,b:5432/hub",
+		PollInterval:      10 * time.Millisecond,
+		FullSyncInterval:  90 * time.Minute,
+		Retention:         7 * 24 * time.Hour,
+		WorktreeRetention: 48 * time.Hour,
+		Sandbox: config.Sandbox{
+			Bubblewrap: filepath.Join(home, "bwrap"), ReadOnly: []string{filepath.Join(home, "go")},
+			Timeout: time.Minute, MaxTimeout: time.Hour, MaxOutput: 2 << 30, MaxProcesses: 9,
+		},
 		Policy: config.Policy{
 			Tiers:             tiers{"create_pr": config.TierRun, "write_file": config.TierReport, "add_comment": config.TierConfirm, "merge_pr": config.TierDeny},
 			ConfirmWithin:     2 * time.Hour,

@@ -130,7 +130,7 @@ func (t keyTable) reportUnknown(v value, e entry) {
 // nearest returns the first of the names that typo most resembles, if it
 // resembles any.
 func nearest(typo string, names []string) (string, bool) {
-	if !plainWords.MatchString(typo) {
+	if !isPlain(typo) {
 		return "", false
 	}
 	typo = strings.ToLower(typo)

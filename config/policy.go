@@ -17,8 +17,9 @@ type Policy struct {
 	ConfirmWithin time.Duration
 
 	// ProtectedBranches and CIPaths are glob patterns, in which ** crosses
-	// slashes. A write to either always waits for an admin. The default branch and
-	// the usual places of CI files are covered whatever these say.
+	// slashes. A write to either always waits for an admin. The usual places of CI
+	// files are covered whatever these say, and so is the default branch, except
+	// against a merge_pr that has been given a lower tier.
 	ProtectedBranches []string
 	CIPaths           []string
 

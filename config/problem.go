@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // maxProblems bounds the error for a file that is no config at all.
@@ -64,13 +65,17 @@ func (ps problems) errIn(file string) error {
 	return errors.Join(errs...)
 }
 
-// plainWords matches no forge token, which has 40 characters or more, and no URL.
-var plainWords = regexp.MustCompile(`^[\pL\pN\pZ._,/+-]{0,30}$`)
+var plainWords = regexp.MustCompile(`^[\pL\pN\pZ._,/+-]*$`)
+
+// isPlain is false for any forge token, which has 40 characters or more, and any URL.
+func isPlain(text string) bool {
+	return plainWords.MatchString(text) && utf8.RuneCountInString(text) <= 30
+}
 
 // quote returns the user's text for use in a message, or a placeholder if it
 // could be a credential put under the wrong key.
 func quote(text string) string {
-	if !plainWords.MatchString(text) {
+	if !isPlain(text) {
 		return strconv.Quote("...")
 	}
 	return strconv.Quote(text)

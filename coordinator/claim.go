@@ -153,7 +153,7 @@ func (c *ForgeWorkCoordinator) claimResult(tx *store.Tx, is *issue, l *lease) (*
 		ExpiresAt: l.expiresAt,
 		Phase:     phase,
 		Attempt:   l.attempt,
-		Branch:    fmt.Sprintf("leasehub/issue-%d", is.Number),
+		Branch:    branchOf(is.Number),
 		Issue:     c.view(is),
 		Earlier:   earlier,
 	}, err
@@ -167,3 +167,5 @@ func earlierAttempts(tx *store.Tx, is *issue) ([]Attempt, error) {
 	slices.Reverse(attempts)
 	return attempts, err
 }
+
+func branchOf(number int) string { return fmt.Sprintf("leasehub/issue-%d", number) }

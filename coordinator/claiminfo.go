@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -49,4 +50,24 @@ func scanClaimInfo(tx *store.Tx) func(store.Row) (ClaimInfo, error) {
 
 func listClaims(tx *store.Tx, p *projects.Project, number int) ([]ClaimInfo, error) {
 	return store.All(tx, scanClaimInfo(tx), selectClaims+` AND i.project = $1 AND (i.number = $2 OR $2 = 0) ORDER BY i.number`, p.Name, number)
+}
+
+// LeaseInfo is the state of one lease, for its holder.
+type LeaseInfo struct {
+	Project     string
+	IssueNumber int
+	Branch      string
+	WorkerID    string
+	State       string // live, or how it ended
+	ExpiresAt   time.Time
+	Usage       Usage
+}
+
+// GetLease describes one of the caller's leases, live or ended, without renewing it.
+func (c *ForgeWorkCoordinator) GetLease(ctx context.Context, caller Caller, leaseID string) (*LeaseInfo, error) {
+	l, err := store.Get(ctx, c.db, func(tx *store.Tx) (*lease, error) { return ownLease(tx, caller, leaseID) })
+	if err != nil {
+		return nil, err
+	}
+	return &LeaseInfo{l.project, l.number, branchOf(l.number), l.worker, cmp.Or(string(l.outcome), "live"), l.expiresAt, l.usage}, nil
 }

@@ -17,7 +17,8 @@ import (
 // IssueUpdate is a manager's change to an issue. A nil field stays as it is.
 type IssueUpdate struct {
 	forge.IssueEdit
-	// Labels replaces the issue's labels, but leaves its status unless it has one.
+	// Labels replaces the issue's labels, but not its status. A status label here or
+	// in AddLabels replaces that.
 	Labels       []string
 	AddLabels    []string
 	RemoveLabels []string
@@ -54,7 +55,7 @@ func (c *ForgeWorkCoordinator) UpdateIssue(ctx context.Context, caller Caller, p
 	var view Issue
 	err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) error {
 		// While the forge lags it may have shown the label all along, and so no change.
-		if slices.Contains(c.labels.statuses(add), statusQueued) && is.Open && is.status != statusClaimed {
+		if slices.Equal(c.labels.statuses(slices.Concat(update.Labels, update.AddLabels)), []string{statusQueued}) && is.Open && is.status != statusClaimed {
 			if err := c.queue(tx, caller, is); err != nil {
 				return err
 			}
@@ -99,9 +100,12 @@ func (c *ForgeWorkCoordinator) labelChanges(is *issue, u IssueUpdate) (add, remo
 	}
 	wanted, shown := slices.Concat(u.Labels, u.AddLabels), c.labels.asWanted(is.Labels, is.want)
 	add = slices.DeleteFunc(slices.Clone(wanted), func(label string) bool { return among(shown, label) })
-	keepsStatus := len(c.labels.statuses(u.Labels)) == 0 || len(c.labels.statuses(add)) == 0 && slices.Equal(c.labels.statuses(u.Labels), is.want)
+	setsStatus := len(c.labels.statuses(wanted)) > 0 && !slices.Equal(c.labels.statuses(wanted), is.want)
 	for _, label := range is.Labels {
-		replaced := u.Labels != nil && (c.labels.statusOf(label) == statusNone || !keepsStatus)
+		replaced := u.Labels != nil
+		if c.labels.statusOf(label) != statusNone {
+			replaced = setsStatus
+		}
 		if !among(wanted, label) && (replaced || among(u.RemoveLabels, label)) {
 			remove = append(remove, label)
 		}

@@ -15,18 +15,19 @@ type Code string
 
 // The codes.
 const (
-	NotFound         Code = "not_found"
-	Unauthorized     Code = "unauthorized"
-	Forbidden        Code = "forbidden"
-	InvalidArgument  Code = "invalid_argument"
-	AlreadyClaimed   Code = "already_claimed"
-	NotReady         Code = "not_ready"
-	LeaseLost        Code = "lease_lost"
-	Conflict         Code = "conflict"
-	Unsupported      Code = "unsupported"
-	ForgeUnavailable Code = "forge_unavailable"
-	OutcomeUnknown   Code = "outcome_unknown"
-	Unavailable      Code = "unavailable" // the hub itself, for now
+	NotFound           Code = "not_found"
+	Unauthorized       Code = "unauthorized"
+	Forbidden          Code = "forbidden"
+	InvalidArgument    Code = "invalid_argument"
+	AlreadyClaimed     Code = "already_claimed"
+	NotReady           Code = "not_ready"
+	LeaseLost          Code = "lease_lost"
+	Conflict           Code = "conflict"
+	Unsupported        Code = "unsupported"
+	ForgeUnavailable   Code = "forge_unavailable"
+	SandboxUnavailable Code = "sandbox_unavailable"
+	OutcomeUnknown     Code = "outcome_unknown"
+	Unavailable        Code = "unavailable" // the hub itself, for now
 )
 
 func (c Code) Error() string { return string(c) }

@@ -165,6 +165,15 @@ func endResult(is *issue, l *lease) *EndResult {
 	}
 }
 
+// ownLease answers for another caller's lease as for one that does not exist.
+func ownLease(tx *store.Tx, caller Caller, leaseID string) (*lease, error) {
+	l, err := orNil(scanLease(tx.QueryRow(selectLeases+`WHERE id = $1 AND caller_id = $2`, strings.TrimSpace(leaseID), caller.ID)))
+	if err == nil && (l == nil || !caller.Reaches(l.project)) {
+		return nil, &Error{NotFound, "this token holds no such lease", "Pass the lease_id that request_work or claim_issue returned, with the same token"}
+	}
+	return l, err
+}
+
 // underLease runs fn on one of the caller's leases, live or ended, with its issue
 // locked. A lease whose time has run out is ended first, and that ending is
 // committed although fn then refuses the call.
@@ -172,15 +181,11 @@ func (c *ForgeWorkCoordinator) underLease(ctx context.Context, caller Caller, le
 	if err := caller.Require(Worker); err != nil {
 		return err
 	}
-	unknown := &Error{NotFound, "this token holds no such lease", "Pass the lease_id that request_work or claim_issue returned, with the same token"}
-	load := func(tx *store.Tx) (*lease, error) {
-		return orNil(scanLease(tx.QueryRow(selectLeases+`WHERE id = $1 AND caller_id = $2`, strings.TrimSpace(leaseID), caller.ID)))
-	}
 	var refusal error
 	err := c.db.Write(ctx, func(tx *store.Tx) error {
-		l, err := load(tx)
-		if l == nil || !caller.Reaches(l.project) {
-			return cmp.Or(err, error(unknown))
+		l, err := ownLease(tx, caller, leaseID)
+		if err != nil {
+			return err
 		}
 		is, err := c.lockIssue(tx, l.project, l.number)
 		if errors.Is(err, projects.ErrNotFound) {
@@ -189,7 +194,7 @@ func (c *ForgeWorkCoordinator) underLease(ctx context.Context, caller Caller, le
 		if err != nil {
 			return err
 		}
-		if l, err = load(tx); err != nil { // It may have ended before the lock was had.
+		if l, err = ownLease(tx, caller, leaseID); err != nil { // It may have ended before the lock was had.
 			return err
 		}
 		if err := c.expireIfDue(tx, is, l); err != nil {

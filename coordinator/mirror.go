@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/leasehub/leasehub/forge"
@@ -135,7 +134,7 @@ func (c *ForgeWorkCoordinator) poll(ctx context.Context, p *projects.Project) er
 // openMirror returns a project's mirror, starting it afresh if the config now
 // names another repository or other labels.
 func (c *ForgeWorkCoordinator) openMirror(tx *store.Tx, p *projects.Project) (mirror, error) {
-	origin := strings.ToLower(fmt.Sprintln(p.Forge, p.GitHubURL+p.GiteaURL, p.FullName(), c.cfg.Labels))
+	origin := fmt.Sprintln(p.Location(), c.cfg.Labels)
 	if err := tx.Exec(`INSERT INTO mirrors (project) VALUES ($1) ON CONFLICT DO NOTHING`, p.Name); err != nil {
 		return mirror{}, err
 	}

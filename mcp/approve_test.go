@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -59,7 +60,7 @@ func TestTwentyRacingApprovalsMergeOnce(t *testing.T) {
 		head := agent.Call("get_pr", `{"number": 2}`).Get("head_commit").String()
 		repo.SetCheck(s, head, "build", forge.CheckPassed)
 		id := askToMerge(agent)
-		agent.Call("merge_pr", `{"number": 2, "project": "API"}`).Want("action_id", id).
+		agent.Call("merge_pr", `{"number": 2, "project": "API", "method": "merge"}`).Want("action_id", id).
 			Mentions("preview", "Title: Mend fix").Mentions("preview", head).Mentions("preview", "1 passed (build)").Mentions("preview", "+1 -0")
 		wantPull(s, repo, forge.PullOpen)
 
@@ -218,5 +219,32 @@ func TestASignedPostTellsOfWhatWaits(t *testing.T) {
 		if post := <-posts; post.Get("event").String() != "parked" || post.Get("number").Int() != 1 {
 			s.Errorf("the second post is %s", post)
 		}
+	})
+}
+
+func TestAnActionDoesNotFollowItsProjectToAnotherRepository(t *testing.T) {
+	hubtest.Each(t, func(s *hubtest.Site) {
+		s.Settings += "policy: {tiers: {create_issue: 3}}\n"
+		repo := s.AddProject(config.Local)
+		stop := s.Start()
+		id := s.As(worker).Call("create_issue", `{"title": "Here"}`).Get("action_id")
+		stop()
+		s.OK(os.WriteFile(s.ConfigPath, []byte(strings.Replace(readConfig(s), "repo: "+repo.Config.Repo, "repo: elsewhere", 1)), 0o600))
+		s.Start()
+		s.As(admin).Call("approve_action", `{"action_id": %q}`, id).Want("status", "stale").Mentions("outcome", "another repository")
+	})
+}
+
+func TestARevocationIsPinnedToTheHolder(t *testing.T) {
+	hubtest.Each(t, func(s *hubtest.Site) {
+		s.AddProject(config.Local, "policy: {tiers: {revoke_lease: 3}}").Open(s, "status:queued")
+		s.Start()
+		agent, person := s.As(worker), s.As(admin)
+		first := agent.Call("request_work", `{"worker_id": "first"}`).Get("lease_id")
+		id := person.Call("revoke_lease", `{"number": 1}`).Mentions("preview", `"first"`).Get("action_id")
+		agent.Call("release_issue", `{"lease_id": %q, "reason": "stuck"}`, first)
+		second := agent.Call("request_work", `{"worker_id": "second"}`).Get("lease_id")
+		person.Call("approve_action", `{"action_id": %q}`, id).Want("status", "stale")
+		agent.Call("heartbeat_issue", `{"lease_id": %q}`, second)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/internal/runs"
 	"github.com/leasehub/leasehub/projects"
 )
 
@@ -60,14 +61,17 @@ func (r request) prepare(ctx context.Context, t *tool, arguments json.RawMessage
 	if err := r.caller.Require(t.role); err != nil {
 		return call, 0, err
 	}
-	if arguments, err = t.checkArguments(arguments); err != nil {
+	if err := r.checkConfinement(t); err != nil {
+		return call, 0, err
+	}
+	if arguments, err = t.checkArguments(arguments, r.onlyRun); err != nil {
 		return call, 0, err
 	}
 	inv, err := t.decode(arguments)
 	if err != nil { // They fit the schema, so a number is too large for its type.
 		return call, 0, &coordinator.Error{Code: coordinator.InvalidArgument, Message: err.Error(), Next: "Call " + t.signature()}
 	}
-	concerned, err := r.resolve(t, inv)
+	concerned, err := r.resolve(ctx, t, inv)
 	if err != nil {
 		return call, 0, err
 	}
@@ -80,6 +84,9 @@ func (r request) prepare(ctx context.Context, t *tool, arguments json.RawMessage
 	}
 
 	call = actions.Call{Tool: t.name, Project: allowed[0]}
+	if p, err := r.registry.Get(call.Project); err == nil && t.canWait {
+		call.Location = p.Location()
+	}
 	if call.Plan, err = inv.plan(ctx, &r); err != nil {
 		return call, 0, err
 	}
@@ -99,10 +106,24 @@ func (r request) prepare(ctx context.Context, t *tool, arguments json.RawMessage
 
 // resolve names the projects that a call may touch. If that is to be one, it
 // writes it into the arguments, so that they mean the same whenever they are used.
-func (r *request) resolve(t *tool, inv invocation) ([]string, error) {
+func (r *request) resolve(ctx context.Context, t *tool, inv invocation) ([]string, error) {
+	if inv.run != nil {
+		run, err := r.runs.Find(ctx, r.caller, *inv.run)
+		if err == nil && r.onlyRun != "" && run.ID != r.onlyRun {
+			err = runs.ErrNoSuchRun
+		}
+		return []string{run.Project}, err
+	}
 	var asked string
 	if inv.project != nil {
 		asked = strings.TrimSpace(*inv.project)
+	}
+	if inv.lease != nil && *inv.lease != "" && asked == "" {
+		lease, err := r.coordinator.GetLease(ctx, r.caller, *inv.lease)
+		if err != nil {
+			return nil, err
+		}
+		asked = lease.Project
 	}
 	if inv.several {
 		list, err := r.coordinator.ProjectsToSurvey(r.caller, t.role, asked)

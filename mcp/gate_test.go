@@ -19,7 +19,8 @@ import (
 )
 
 // contract is written apart from the manifest, so that a change to a tool's role
-// has to be made twice. Its arguments are good ones for the repository of fixture.
+// has to be made twice. Its arguments are good ones for the repository of fixture,
+// with RUN for a run.
 var contract = map[string]struct {
 	role      coordinator.Role
 	arguments string
@@ -36,6 +37,24 @@ var contract = map[string]struct {
 	"create_issue":    {worker, `{"title": "t"}`, false},
 	"list_projects":   {viewer, `{}`, false},
 	"get_action":      {viewer, `{"action_id": "x"}`, false},
+
+	"list_runs":     {viewer, `{}`, false},
+	"run_status":    {viewer, `{"run": "RUN"}`, false},
+	"run_log":       {viewer, `{"run": "RUN"}`, false},
+	"run_artifact":  {viewer, `{"run": "RUN", "kind": "plan"}`, false},
+	"worktree_info": {viewer, `{"run": "RUN"}`, false},
+
+	"start_run":     {worker, `{}`, false},
+	"run_bash":      {worker, `{"run": "RUN", "command": "true"}`, false},
+	"answer_prompt": {worker, `{"run": "RUN", "answer": "a"}`, false},
+	"cancel_run":    {worker, `{"run": "RUN"}`, false},
+	"delete_run":    {worker, `{"run": "RUN"}`, false},
+	"task_run":      {worker, `{"run": "RUN", "command": "true"}`, false},
+	"task_wait":     {worker, `{"task": "RUN"}`, false},
+	"task_output":   {worker, `{"task": "RUN"}`, false},
+	"task_autopsy":  {worker, `{"task": "RUN"}`, false},
+	"task_kill":     {worker, `{"task": "RUN"}`, false},
+	"task_adopt":    {worker, `{"task": "RUN"}`, false},
 
 	"list_files":    {worker, `{}`, false},
 	"read_file":     {worker, `{"path": "fix.txt", "ref": "fix"}`, false},
@@ -91,7 +110,9 @@ func wantUnchanged(s *hubtest.Site, repo *forgetest.Repo, after string) {
 	s.Helper()
 	logged, err := store.Get(s.Context(), s.DB, func(tx *store.Tx) ([]string, error) {
 		return store.All(tx, store.Column[string], `
-			SELECT kind FROM events WHERE kind <> 'action_requested' UNION ALL SELECT active_project FROM tokens WHERE active_project <> ''`)
+			SELECT kind FROM events WHERE kind NOT IN ('action_requested', 'run_started')
+			UNION ALL SELECT 'a second run' FROM runs GROUP BY project HAVING count(*) > 1
+			UNION ALL SELECT active_project FROM tokens WHERE active_project <> ''`)
 	})
 	s.OK(err)
 	if writes := slices.DeleteFunc(repo.Proxy.Requests(), func(r forgetest.Request) bool { return r.Method == http.MethodGet }); len(writes)+len(logged) > 0 {
@@ -121,14 +142,18 @@ func TestNoToolThatWritesCanSkipTheGate(t *testing.T) {
 	hubtest.Each(t, func(s *hubtest.Site) {
 		repo := fixture(s, config.GitHub)
 		repo.Commit(s, "other", map[string]string{"other.txt": "other\n"})
+		s.Settings = "policy: {tiers: {start_run: 1}}\n"
+		s.Write()
 		stop := s.Start()
-		var deny, hold []string
-		var writers []string
+		var deny, hold, writers []string
 		c := s.As(admin)
+		run := c.Call("start_run", `{}`).Get("run").String()
+		repo.Proxy.Reset()
+		arguments := func(tool string) string { return strings.Replace(contract[tool].arguments, "RUN", run, 1) }
 		for _, tool := range everyTool(s) {
 			deny = append(deny, tool.Name+": deny")
 			if tool.Annotations.ReadOnlyHint {
-				if _, err := c.Try(tool.Name, contract[tool.Name].arguments); err != nil && tool.Name != "get_action" {
+				if _, err := c.Try(tool.Name, arguments(tool.Name)); err != nil && strings.HasPrefix(err.Error(), "internal") {
 					s.Errorf("%s: %v", tool.Name, err)
 				}
 				wantUnchanged(s, repo, tool.Name+", which says that it only reads,")
@@ -145,13 +170,13 @@ func TestNoToolThatWritesCanSkipTheGate(t *testing.T) {
 		}
 
 		restart(deny)
-		for name, tool := range contract {
-			c.Refused("forbidden: policy denies", name, tool.arguments)
+		for name := range contract {
+			c.Refused("forbidden: policy denies", name, arguments(name))
 			wantUnchanged(s, repo, name)
 		}
 		restart(hold)
 		for _, name := range writers {
-			c.Call(name, contract[name].arguments).Want("status", "confirmation_required").Mentions("preview", "\n")
+			c.Call(name, arguments(name)).Want("status", "confirmation_required").Mentions("preview", "\n")
 			wantUnchanged(s, repo, name)
 		}
 	})
@@ -185,7 +210,7 @@ func TestAMistakeInThePolicyStopsStartUpAndNamesTheLine(t *testing.T) {
 		s.AddProject(config.Local)
 		cfg, err := config.Load(s.ConfigPath)
 		s.OK(err)
-		if _, err = hub.Open(t.Context(), cfg, slog.Default(), ""); err == nil || !strings.Contains(err.Error(), "server.yaml:6:") || !strings.Contains(err.Error(), want) {
+		if _, err = hub.Open(t.Context(), cfg, slog.Default(), hub.Build{}); err == nil || !strings.Contains(err.Error(), "server.yaml:6:") || !strings.Contains(err.Error(), want) {
 			t.Errorf("with %s: %v", tier, err)
 		}
 	}

@@ -7,12 +7,12 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,6 +23,7 @@ import (
 	"github.com/leasehub/leasehub/internal/auth"
 	"github.com/leasehub/leasehub/internal/manage"
 	"github.com/leasehub/leasehub/internal/repo"
+	"github.com/leasehub/leasehub/internal/runs"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
@@ -46,9 +47,13 @@ type Options struct {
 	Store       *store.DB
 	Registry    *projects.Registry
 	Coordinator *coordinator.ForgeWorkCoordinator
-	// Config has the policy, and the path of the file that phases are written back to.
+	// Config has the policy, the sandbox's limits, the data folder that runs lie in,
+	// and the path of the file that phases are written back to.
 	Config *config.Config
-	Logger *slog.Logger
+	// Program is the path of the leasehub program, which supervises the tasks of
+	// runs. Without it no task starts.
+	Program string
+	Logger  *slog.Logger
 	// Version is what clients are told. It may be empty.
 	Version string
 }
@@ -56,10 +61,12 @@ type Options struct {
 // Handler is the MCP endpoint. Every request needs a bearer token.
 type Handler struct {
 	coordinator *coordinator.ForgeWorkCoordinator
+	registry    *projects.Registry
 	tokens      *auth.Tokens
 	actions     *actions.Queue
 	manage      manage.Service
 	repo        repo.Service
+	runs        *runs.Service
 	policy      atomic.Pointer[actions.Policy]
 	log         *slog.Logger
 	transport   http.Handler
@@ -71,13 +78,14 @@ type Handler struct {
 // NewHTTPHandler returns the handler for /mcp, which needs [Handler.Run] to be
 // running. It refuses a policy as [Handler.SetPolicy] does.
 func NewHTTPHandler(opts Options) (*Handler, error) {
-	h := &Handler{coordinator: opts.Coordinator, tokens: auth.New(opts.Store), log: opts.Logger}
+	h := &Handler{registry: opts.Registry, coordinator: opts.Coordinator, tokens: auth.New(opts.Store), log: opts.Logger}
 	if err := h.SetPolicy(opts.Config); err != nil {
 		return nil, err
 	}
 	h.actions = actions.NewQueue(opts.Store, h.prepareAction, opts.Logger)
 	h.manage = manage.Service{DB: opts.Store, Registry: opts.Registry, Coordinator: opts.Coordinator, ConfigPath: opts.Config.Path}
 	h.repo = repo.Service{Coordinator: opts.Coordinator, Policy: h.PolicyFor}
+	h.runs = &runs.Service{DB: opts.Store, Registry: opts.Registry, Coordinator: opts.Coordinator, Config: opts.Config, Program: opts.Program, Log: opts.Logger}
 	h.draining, h.drain = context.WithCancel(context.Background())
 
 	// One server has every tool, and each caller is shown a part of it.
@@ -99,8 +107,14 @@ func NewHTTPHandler(opts Options) (*Handler, error) {
 	return h, nil
 }
 
-// Run expires actions, and settles those that a crash cut short, until ctx ends.
-func (h *Handler) Run(ctx context.Context) { h.actions.Run(ctx) }
+// Run does the background work of actions and runs until ctx ends: it settles what
+// a crash cut short, and clears away what has expired.
+func (h *Handler) Run(ctx context.Context) {
+	var jobs sync.WaitGroup
+	jobs.Go(func() { h.actions.Run(ctx) })
+	jobs.Go(func() { h.runs.Watch(ctx) })
+	jobs.Wait()
+}
 
 // SetPolicy puts the policy of a config in force. It refuses one that names an
 // unknown tool, or gives tier 3 to a tool that cannot wait.
@@ -130,21 +144,20 @@ func (h *Handler) Drain() { h.drain() }
 // ServeHTTP implements [http.Handler].
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	caller, err := h.authenticate(r)
-	if errors.Is(err, coordinator.Unauthorized) {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="leasehub"`)
-		http.Error(w, err.Error(), http.StatusUnauthorized)
-		return
-	}
 	if err != nil {
-		http.Error(w, h.refusal("authenticate", err).Error(), http.StatusServiceUnavailable)
+		h.refuseHTTP(w, "authenticate", err)
 		return
 	}
 	toolsets, err := parseToolsets(r.URL.Query()["toolsets"])
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		h.refuseHTTP(w, "toolsets", err)
 		return
 	}
 	req := &request{Handler: h, caller: caller, toolsets: toolsets, idempotencyKey: r.Header.Get("Idempotency-Key"), connected: r.Context()}
+	if req.onlyRun = r.URL.Query().Get("run"); req.onlyRun == "" && r.URL.Query().Has("run") {
+		h.refuseHTTP(w, "run", runs.ErrNoSuchRun) // Not confined to nothing, but not free either.
+		return
+	}
 	h.transport.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, req)))
 }
 
@@ -182,6 +195,9 @@ func listForCaller(next sdk.MethodHandler) sdk.MethodHandler {
 		if all, ok := result.(*sdk.ListToolsResult); ok && err == nil {
 			r := requestFrom(ctx)
 			all.Tools, all.CacheScope = listed(r.caller.Role, r.toolsets), "private"
+			if r.onlyRun != "" {
+				all.Tools = listedForOneRun(r.caller.Role)
+			}
 		}
 		return result, err
 	}

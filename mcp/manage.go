@@ -14,7 +14,7 @@ func manageTools() []*tool {
 		define(spec{"update_issue",
 			"Change an issue's title, body, state or labels. Closing it or setting another status ends its lease.",
 			manager, 2, alters}, (*request).updateIssue),
-		define(spec{"revoke_lease",
+		definePlanned(spec{"revoke_lease",
 			"End whichever lease an issue has. The issue is queued again, and it counts as a failed attempt.",
 			manager, 2, alters}, (*request).revokeLease),
 		define(spec{"set_project",

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/actions"
 )
 
 type listIssuesArgs struct {
@@ -127,6 +128,7 @@ type revokeLeaseArgs struct {
 	Reason string `json:"reason,omitempty" jsonschema:"The holder and the next holder are told it."`
 }
 
-func (r *request) revokeLease(ctx context.Context, in revokeLeaseArgs) (endReply, error) {
-	return shapeEnd(r.coordinator.RevokeLease(ctx, r.caller, in.Project, int(in.Number), in.Reason))
+func (r *request) revokeLease(ctx context.Context, in revokeLeaseArgs) (actions.Plan[endReply], error) {
+	plan, err := r.manage.PlanRevocation(ctx, r.caller, in.Project, int(in.Number), in.Reason)
+	return actions.Shape(plan, func(end *coordinator.EndResult) (endReply, error) { return shapeEnd(end, nil) }), err
 }

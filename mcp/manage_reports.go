@@ -104,6 +104,7 @@ type eventReply struct {
 	At          time.Time `json:"at"`
 	Project     string    `json:"project"`
 	IssueNumber int       `json:"issue_number,omitempty"`
+	Run         string    `json:"run,omitempty"`
 	Kind        string    `json:"kind"`
 	Actor       string    `json:"actor" jsonschema:"A token's name, (hub), or (forge) for someone on the forge."`
 	WorkerID    string    `json:"worker_id,omitempty"`
@@ -111,7 +112,16 @@ type eventReply struct {
 }
 
 func shapeEvent(e events.Event) eventReply {
-	return eventReply{e.At, e.Project, e.Number, string(e.Kind), e.Actor, e.Worker, e.Detail}
+	return eventReply{e.At, e.Project, e.Number, e.Run, string(e.Kind), e.Actor, e.Worker, e.Detail}
+}
+
+// eventPage shows what fits of up to pageSize+1 events, and gives the id of the last
+// if that leaves any out.
+func eventPage(found []events.Event) (shown list[eventReply], last int) {
+	if shown, _ = fit(each(found[:min(len(found), pageSize)], shapeEvent)); len(shown) < len(found) {
+		last = found[len(shown)-1].ID
+	}
+	return shown, last
 }
 
 func (r *request) getSessionLog(ctx context.Context, in sessionLogArgs) (sessionLogReply, error) {
@@ -121,9 +131,9 @@ func (r *request) getSessionLog(ctx context.Context, in sessionLogArgs) (session
 	}
 	found, err := r.manage.History(ctx, r.caller, in.Project, int(in.Number), after, pageSize+1)
 	reply := sessionLogReply{projectReply: r.readFrom(), Untrusted: untrusted}
-	reply.Events, _ = fit(each(found[:min(len(found), pageSize)], shapeEvent))
-	if shown := len(reply.Events); shown < len(found) {
-		reply.NextCursor = strconv.Itoa(found[shown-1].ID)
+	var last int
+	if reply.Events, last = eventPage(found); last != 0 {
+		reply.NextCursor = strconv.Itoa(last)
 	}
 	return reply, err
 }

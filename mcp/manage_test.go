@@ -141,6 +141,8 @@ func TestAManagersEditsCountAsAPersons(t *testing.T) {
 
 				agent.Call("complete_issue", `{"lease_id": %q}`, agent.Call("request_work", `{}`).Get("lease_id"))
 				lead.Call("update_issue", `{"number": 1, "add_labels": ["status:queued"]}`).Want("readiness", "ready")
+				lead.Call("update_issue", `{"number": 1, "add_labels": ["status:needs-human"]}`).Want("labels", `["bug","status:needs-human"]`)
+				lead.Call("update_issue", `{"number": 1, "add_labels": ["status:queued"]}`).Want("labels", `["bug","status:queued"]`)
 				lease = agent.Call("request_work", `{}`).Want("attempt", "1").Get("lease_id")
 				lead.Call("update_issue", `{"number": 1, "state": "closed"}`).Want("state", "closed")
 				agent.Refused("lease_lost: closed", "heartbeat_issue", `{"lease_id": %q}`, lease)

@@ -28,8 +28,10 @@ type toolset struct {
 var manifest = sync.OnceValue(func() []toolset {
 	return []toolset{
 		{"work", "Take issues, keep them and hand them back.", coordinator.Viewer, workTools()},
+		{"watch", "See how runs stand. Their logs, artifacts and worktrees are for their owners and for managers.", coordinator.Viewer, watchTools()},
 		{"repo", "Read and change files, branches and pull requests.", coordinator.Viewer, repoTools()},
 		{"manage", "Steer the backlog and see what the fleet is doing.", coordinator.Manager, manageTools()},
+		{"runs", "Run commands in sandboxed worktrees.", "", runsTools()},
 		{"approve", "Decide on the actions that wait for a person, who would rather use the command line: a chat client's caller is a model.", "", approveTools()},
 	}
 })
@@ -70,8 +72,11 @@ type invocation struct {
 	// project points into the arguments, or is nil if they have no such field.
 	project *string
 	// several says that an empty project means all in reach, not the default one.
-	several   bool
-	arguments func() (json.RawMessage, error)
+	several bool
+	// run and lease are the arguments, if any, that decide the project in its place.
+	// A task stands for its run.
+	run, lease *string
+	arguments  func() (json.RawMessage, error)
 	// plan changes nothing. Only the gate calls it, and only the gate runs what it returns.
 	plan func(context.Context, *request) (actions.Plan[json.RawMessage], error)
 }
@@ -102,6 +107,12 @@ func definePlanned[In, Out any](s spec, planner func(*request, context.Context, 
 		}
 		if scoped, ok := any(&in).(interface{ scope() (*string, bool) }); ok {
 			inv.project, inv.several = scoped.scope()
+		}
+		if about, ok := any(&in).(interface{ run() *string }); ok {
+			inv.run, inv.several = about.run(), false
+		}
+		if about, ok := any(&in).(interface{ lease() *string }); ok {
+			inv.lease = about.lease()
 		}
 		err := json.Unmarshal(arguments, &in)
 		return inv, err

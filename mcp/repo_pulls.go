@@ -161,7 +161,7 @@ type mergedReply struct {
 }
 
 func (r *request) mergePR(ctx context.Context, in mergePRArgs) (actions.Plan[mergedReply], error) {
-	plan, err := r.repo.PlanMerge(ctx, r.caller, in.Project, int(in.Number), cmp.Or(forge.MergeMethod(in.Method), forge.Merge))
+	plan, err := r.repo.PlanMerge(ctx, r.caller, in.Project, int(in.Number), forge.MergeMethod(in.Method))
 	return actions.Shape(plan, func(m repo.Merged) (mergedReply, error) {
 		return mergedReply{"merged", m.Number, m.HeadCommit, m.Base}, nil
 	}), err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -16,6 +17,7 @@ type request struct {
 	*Handler
 	caller         coordinator.Caller
 	toolsets       []string
+	onlyRun        string // the run that the connection is confined to, if any
 	idempotencyKey string
 	connected      context.Context // ends when the client goes away
 
@@ -64,4 +66,21 @@ func (h *Handler) refusal(operation string, err error) *coordinator.Error {
 		return &coordinator.Error{Code: coordinator.Unavailable, Message: "the hub cannot use its database", Next: "Call again shortly"}
 	}
 	return &coordinator.Error{Code: "internal", Message: "the hub failed, and its log says why", Next: "Call again, and tell whoever runs the hub if it goes on"}
+}
+
+// refuseHTTP answers a request that did not get as far as a tool.
+func (h *Handler) refuseHTTP(w http.ResponseWriter, operation string, err error) {
+	refusal, status := h.refusal(operation, err), http.StatusServiceUnavailable
+	switch refusal.Code {
+	case coordinator.Unauthorized:
+		w.Header().Set("WWW-Authenticate", `Bearer realm="leasehub"`)
+		status = http.StatusUnauthorized
+	case coordinator.InvalidArgument:
+		status = http.StatusBadRequest
+	case coordinator.Forbidden:
+		status = http.StatusForbidden
+	case coordinator.NotFound:
+		status = http.StatusNotFound
+	}
+	http.Error(w, refusal.Error(), status)
 }

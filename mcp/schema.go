@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,12 +10,14 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/runs"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
@@ -23,11 +26,16 @@ type (
 	number       int // of an issue or a pull request
 	offset       int
 	seconds      int
-	ordinal      int // of a line
+	ordinal      int // counts from 1
 	issueState   string
 	pullFilter   string
 	mergeMethod  string
 	actionStatus string
+	artifactKind string
+	runID        string
+	repoName     string
+	tailLines    int
+	byteOffset   int64
 )
 
 var typeSchemas = map[reflect.Type]*jsonschema.Schema{
@@ -35,8 +43,13 @@ var typeSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[ordinal]():      atLeast(1),
 	reflect.TypeFor[issueState]():   oneOf("open", "closed"),
 	reflect.TypeFor[pullFilter]():   oneOf("open", "closed", "all"),
-	reflect.TypeFor[mergeMethod]():  oneOf("merge", "squash", "rebase"),
+	reflect.TypeFor[mergeMethod]():  withDefault(oneOf("merge", "squash", "rebase"), "merge"),
 	reflect.TypeFor[actionStatus](): oneOf("pending", "running", "done", "failed", "rejected", "expired", "stale", "unknown", "all"),
+	reflect.TypeFor[artifactKind](): oneOf("plan", "roster", "report", "ledger", "history"),
+	reflect.TypeFor[runID]():        {Type: "string", MaxLength: new(80)},
+	reflect.TypeFor[repoName]():     {Type: "string", MaxLength: new(140)},
+	reflect.TypeFor[tailLines]():    {Type: "integer", Minimum: new(1.0), Maximum: new(float64(runs.MaxTail))},
+	reflect.TypeFor[byteOffset]():   {Type: "integer", Minimum: new(0.0)},
 	reflect.TypeFor[offset]():       atLeast(0),
 	reflect.TypeFor[seconds]():      atLeast(0),
 }
@@ -50,6 +63,12 @@ func oneOf(values ...string) *jsonschema.Schema {
 	for _, value := range values {
 		schema.Enum = append(schema.Enum, value)
 	}
+	return schema
+}
+
+// withDefault has the gate fill a value in, so that a call means the same action with or without it.
+func withDefault(schema *jsonschema.Schema, value string) *jsonschema.Schema {
+	schema.Default = json.RawMessage(strconv.Quote(value))
 	return schema
 }
 
@@ -132,8 +151,9 @@ func outputSchema[T any]() *jsonschema.Schema {
 var validatorPath = regexp.MustCompile(`validating (root: |/properties/)|/properties`)
 
 // checkArguments returns a call's arguments if they fit the tool's schema. A null
-// counts as an argument left out, since that is how some clients leave one out.
-func (t *tool) checkArguments(raw json.RawMessage) (json.RawMessage, error) {
+// counts as an argument left out, since that is how some clients leave one out. A run,
+// if given, stands in for a run argument that was left out.
+func (t *tool) checkArguments(raw json.RawMessage, run string) (json.RawMessage, error) {
 	var arguments map[string]any // The validator takes nothing more particular.
 	problem := "the arguments are not a JSON object"
 	if len(raw) == 0 || json.Unmarshal(raw, &arguments) == nil {
@@ -141,7 +161,10 @@ func (t *tool) checkArguments(raw json.RawMessage) (json.RawMessage, error) {
 			arguments = map[string]any{}
 		}
 		maps.DeleteFunc(arguments, func(_ string, value any) bool { return value == nil })
-		err := t.input.Validate(arguments)
+		if run != "" && arguments["run"] == nil && t.input.Schema().Properties["run"] != nil {
+			arguments["run"] = run
+		}
+		err := cmp.Or(t.input.ApplyDefaults(&arguments), t.input.Validate(arguments))
 		if err == nil {
 			return encode(arguments)
 		}

@@ -1,6 +1,7 @@
 package projects
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -146,4 +147,10 @@ func Names(list []*Project) []string {
 		names[i] = p.Name
 	}
 	return names
+}
+
+// Location says which repository on which server the project is. A reload can
+// change it under the same name.
+func (p *Project) Location() string {
+	return strings.ToLower(fmt.Sprintf("%s on %s", p.FullName(), cmp.Or(p.GitHubURL, p.GiteaURL, string(p.Forge))))
 }

@@ -2,6 +2,7 @@
 # Installs the programs that the tests need, outside the checkout. Sourced by test.sh.
 
 conda_packages=(gitea=1.25.5 postgresql=17.10 golangci-lint=2.12.2 nodejs=22.22.3)
+[ "$(uname)" != Linux ] || conda_packages+=(bubblewrap=0.11.1)
 
 # Gitea and PostgreSQL refuse root, so root runs them as nobody, who cannot
 # enter root's home folder.
@@ -37,7 +38,8 @@ install_node_clients() {
 install_tools() {
   mkdir -p "$tools"
   once conda "${conda_packages[*]}" install_programs ||
-    missing "micromamba could not install ${conda_packages[*]}" "the linter and the Gitea, PostgreSQL and Node suites"
+    missing "micromamba could not install ${conda_packages[*]}" "the linter and the Gitea, PostgreSQL, sandbox and Node suites"
+  [ ! -x "$bin/bwrap" ] || export LEASEHUB_TEST_BUBBLEWRAP=$bin/bwrap
   if [ -x "$bin/node" ] && once node "$(cksum <scripts/node/package-lock.json)" install_node_clients; then
     export LEASEHUB_TEST_NODE=$bin/node LEASEHUB_TEST_NODE_MODULES=$tools/node/node_modules
   else

@@ -127,22 +127,11 @@ func listPending(cmd *cobra.Command, s *settings, asJSON bool) error {
 		Status string `json:"status"`
 		Offset int    `json:"offset"`
 	}{Status: "pending"}
-	var pending []action
-	for more := true; more; in.Offset = len(pending) {
-		got, err := callHub[page](cmd, s, "list_actions", in)
-		if err != nil {
-			return err
-		}
-		pending, more = append(pending, got.Actions...), got.Cut != ""
+	pending, err := callPages(cmd, s, "list_actions", &in, &in.Offset, func(p page) ([]action, string) { return p.Actions, p.Cut })
+	if err != nil {
+		return err
 	}
-	switch {
-	case asJSON:
-		return printJSON(cmd.OutOrStdout(), pending)
-	case len(pending) == 0:
-		cmd.PrintErrln("Nothing waits for approval.")
-		return nil
-	}
-	return printTable(cmd.OutOrStdout(), "ACTION\tPROJECT\tASKED BY\tWHAT", pending, func(a action) []string {
+	return printList(cmd, asJSON, "Nothing waits for approval.", "ACTION\tPROJECT\tASKED BY\tWHAT", pending, func(a action) []string {
 		return []string{a.ID, a.Project, a.RequestedBy, text.Shorten(a.Summary, 90)}
 	})
 }

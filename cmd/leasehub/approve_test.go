@@ -27,7 +27,8 @@ func leasehub(s *hubtest.Site, token string, args ...string) (string, error) {
 
 func TestFromClaimToMergeWithARestartBeforeTheApproval(t *testing.T) {
 	hubtest.Each(t, func(s *hubtest.Site) {
-		repo := s.AddProject(config.Gitea)
+		repo := forgetest.NewWithFiles(s, config.Gitea, s.DB)
+		s.List(repo.Config)
 		repo.Open(s, queued)
 		_, err := repo.Tracker.CreateIssue(s.Context(), forge.NewIssue{Title: "Next", Body: "Depends on #1", Labels: []string{queued}})
 		s.OK(err)
@@ -74,7 +75,7 @@ func TestAnActionCutShortByACrashIsNeverRunAgain(t *testing.T) {
 		want            string
 	}{
 		"a merge that arrived":       {"merge_pr", `{"number": 1}`, true, "done"},
-		"a merge that did not":       {"merge_pr", `{"number": 1}`, false, "failed"},
+		"a merge that did not":       {"merge_pr", `{"number": 1}`, false, "unknown"},
 		"a call that leaves no sign": {"create_issue", `{"title": "Once"}`, true, "unknown"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -36,3 +36,16 @@ func callHub[Out, In any](cmd *cobra.Command, s *settings, tool string, argument
 	err = json.Unmarshal(result, &out)
 	return out, err
 }
+
+// callPages calls a tool until its result is no longer cut, moving the offset in
+// its arguments on, and returns the items of all the pages.
+func callPages[In, Page, Item any](cmd *cobra.Command, s *settings, tool string, arguments *In, offset *int, open func(Page) (items []Item, cut string)) ([]Item, error) {
+	var all []Item
+	for ; ; *offset = len(all) {
+		page, err := callHub[Page](cmd, s, tool, arguments)
+		items, cut := open(page)
+		if all = append(all, items...); err != nil || cut == "" {
+			return all, err
+		}
+	}
+}

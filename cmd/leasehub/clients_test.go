@@ -88,7 +88,7 @@ func TestTheBridgeRenewsLeasesForAsLongAsItsClientLives(t *testing.T) {
 		s.Settings += "lease: {ttl: 3s}\n"
 		s.AddProject(config.Local).Open(s, queued)
 		serve(s)
-		agent := hubtest.Dial(s.T, &sdk.CommandTransport{Command: exec.Command(binary, "mcp", "--config", s.ConfigPath)})
+		agent := hubtest.Dial(s.TB, &sdk.CommandTransport{Command: exec.Command(binary, "mcp", "--config", s.ConfigPath)})
 		agent.Refused("forbidden: is a worker", "queue_issues", `{"numbers": [1]}`)
 		agent.Call("request_work", `{}`).Want("status", "claimed")
 
@@ -103,7 +103,7 @@ func TestTheBridgeOutlivesARestartOfTheHub(t *testing.T) {
 	hubtest.Each(t, func(s *hubtest.Site) {
 		s.AddProject(config.Local).Open(s, queued)
 		hub := serve(s)
-		agent := hubtest.Dial(s.T, &sdk.CommandTransport{Command: exec.Command(binary, "mcp", "--config", s.ConfigPath)})
+		agent := hubtest.Dial(s.TB, &sdk.CommandTransport{Command: exec.Command(binary, "mcp", "--config", s.ConfigPath)})
 		lease := agent.Call("request_work", `{}`).Get("lease_id")
 		s.OK(hub.cmd.Process.Signal(os.Interrupt))
 		s.OK(hub.wait())

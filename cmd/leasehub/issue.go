@@ -113,14 +113,7 @@ func issueListCommand(s *settings) *cobra.Command {
 				}
 				issues, in.Cursor = append(issues, got.Issues...), got.NextCursor
 			}
-			switch {
-			case asJSON:
-				return printJSON(cmd.OutOrStdout(), issues)
-			case len(issues) == 0:
-				cmd.PrintErrln("No issue fits. `leasehub issue add TITLE` opens one.")
-				return nil
-			}
-			return printTable(cmd.OutOrStdout(), "ISSUE\tSTATUS\tPRIORITY\tTITLE\tDETAIL", issues, listedIssue.row)
+			return printList(cmd, asJSON, "No issue fits. `leasehub issue add TITLE` opens one.", "ISSUE\tSTATUS\tPRIORITY\tTITLE\tDETAIL", issues, listedIssue.row)
 		},
 	}
 	projectFlag(cmd, &in.Project)

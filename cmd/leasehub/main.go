@@ -34,7 +34,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().StringVarP(&s.configPath, "config", "c", "", "the config `file` (default ./server.yaml, else one local project for this folder)")
 	root.AddCommand(serveCommand(&s), tokenCommand(&s), issueCommand(&s), projectCommand(&s),
-		approveCommand(&s), rejectCommand(&s), mcpCommand(&s), versionCommand())
+		approveCommand(&s), rejectCommand(&s), runCommand(&s), askCommand(), superviseCommand(), mcpCommand(&s), versionCommand())
 	return root
 }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"net/url"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
@@ -9,7 +11,7 @@ import (
 )
 
 func mcpCommand(s *settings) *cobra.Command {
-	var toolsets string
+	var toolsets, run string
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve a running hub's tools to one agent over stdio",
@@ -24,10 +26,15 @@ config and acts as a worker.`,
 			if err != nil {
 				return err
 			}
-			hub.Toolsets = toolsets
+			hub.Query = url.Values{"toolsets": {toolsets}}
+			if cmd.Flags().Changed("run") {
+				hub.Query.Set("run", run)
+			}
 			return bridge.Run(cmd.Context(), hub, &sdk.StdioTransport{}, logger(cmd), version())
 		},
 	}
 	cmd.Flags().StringVar(&toolsets, "toolsets", "", "the toolsets to list, separated by commas, or all")
+	cmd.Flags().StringVar(&run, "run", "", "serve only the watch and runs tools, confined to the run with this `id`")
+	cmd.MarkFlagsMutuallyExclusive("run", "toolsets")
 	return cmd
 }

@@ -3,16 +3,27 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/spf13/cobra"
 
 	"github.com/leasehub/leasehub/internal/text"
 )
 
-// printTable aligns rows under a header. Other people's text stays within its cell.
-func printTable[T any](out io.Writer, header string, items []T, row func(T) []string) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+// printList prints items as JSON, or else as aligned rows under a header, in which
+// other people's text stays within its cell. With no rows it says ifEmpty.
+func printList[T any](cmd *cobra.Command, asJSON bool, ifEmpty, header string, items []T, row func(T) []string) error {
+	if asJSON {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(append([]T{}, items...))
+	}
+	if len(items) == 0 {
+		cmd.PrintErrln(ifEmpty)
+		return nil
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, header)
 	for _, item := range items {
 		cells := row(item)
@@ -22,11 +33,4 @@ func printTable[T any](out io.Writer, header string, items []T, row func(T) []st
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
-}
-
-// printJSON prints a list, which is [] when it is empty.
-func printJSON[T any](out io.Writer, items []T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(append([]T{}, items...))
 }

@@ -42,18 +42,11 @@ func projectListCommand(s *settings) *cobra.Command {
 			var in struct {
 				Offset int `json:"offset"`
 			}
-			var all []listedProject
-			for more := true; more; in.Offset = len(all) {
-				got, err := callHub[page](cmd, s, "list_projects", in)
-				if err != nil {
-					return err
-				}
-				all, more = append(all, got.Projects...), got.Cut != ""
+			all, err := callPages(cmd, s, "list_projects", &in, &in.Offset, func(p page) ([]listedProject, string) { return p.Projects, p.Cut })
+			if err != nil {
+				return err
 			}
-			if asJSON {
-				return printJSON(cmd.OutOrStdout(), all)
-			}
-			return printTable(cmd.OutOrStdout(), "PROJECT\tREPOSITORY\tFORGE\tPHASE\tREADY\tCLAIMED\tPROBLEM", all, func(p listedProject) []string {
+			return printList(cmd, asJSON, "There are no projects.", "PROJECT\tREPOSITORY\tFORGE\tPHASE\tREADY\tCLAIMED\tPROBLEM", all, func(p listedProject) []string {
 				return []string{p.Name, p.Owner + "/" + p.Repo, p.Forge, p.Phase, strconv.Itoa(p.Counts.Ready), strconv.Itoa(p.Counts.Claimed), p.Problem}
 			})
 		},

@@ -34,7 +34,11 @@ func serveCommand(s *settings) *cobra.Command {
 				return err
 			}
 			cfg.Listen = cmp.Or(listen, cfg.Listen)
-			h, err := hub.Open(cmd.Context(), cfg, logger(cmd), version())
+			program, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			h, err := hub.Open(cmd.Context(), cfg, logger(cmd), hub.Build{Version: version(), Program: program})
 			if err != nil {
 				return err
 			}

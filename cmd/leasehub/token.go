@@ -110,10 +110,7 @@ func tokenListCommand(s *settings) *cobra.Command {
 				for _, t := range all {
 					rows = append(rows, row{t.Name, t.Role, t.Projects, t.CreatedAt, t.ExpiresAt})
 				}
-				if asJSON {
-					return printJSON(cmd.OutOrStdout(), rows)
-				}
-				return printTable(cmd.OutOrStdout(), "NAME\tROLE\tPROJECTS\tEXPIRES", rows, func(t row) []string {
+				return printList(cmd, asJSON, "There are no tokens.", "NAME\tROLE\tPROJECTS\tEXPIRES", rows, func(t row) []string {
 					expires := "never"
 					if !t.ExpiresAt.IsZero() {
 						expires = t.ExpiresAt.Local().Format(time.DateTime)

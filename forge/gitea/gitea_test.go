@@ -24,6 +24,12 @@ func setUp(t *testing.T) (*forgetest.Repo, forge.IssueTracker) {
 	return r, r.Client(t)
 }
 
+// setUpWithFiles is setUp for a test that needs a main branch.
+func setUpWithFiles(t *testing.T) *forgetest.Repo {
+	t.Parallel()
+	return forgetest.NewWithFiles(t, config.Gitea, nil)
+}
+
 func connect(t *testing.T, server *forgetest.Gitea, token, owner, repo string) *gitea.Client {
 	t.Helper()
 	client, err := gitea.New(gitea.Options{URL: server.URL + "/", Token: token, Owner: owner, Repo: repo})

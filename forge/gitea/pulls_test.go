@@ -54,7 +54,7 @@ func rewrite(part, from, to string) forgetest.Interceptor {
 }
 
 func TestWhatGiteaHasYetToWorkOutIsNeitherAConflictNorAnAnswer(t *testing.T) {
-	r, _ := setUp(t)
+	r := setUpWithFiles(t)
 	ctx, number, client := t.Context(), r.OpenPullRequest(t), impatient(t, r)
 	r.Commit(t, "main", map[string]string{"unrelated": "text"})
 	pull := settled(t, r, number)
@@ -73,7 +73,7 @@ func TestWhatGiteaHasYetToWorkOutIsNeitherAConflictNorAnAnswer(t *testing.T) {
 }
 
 func TestAMergeIsTriedAgainOnlyWhileGiteaAsksAndNotForEver(t *testing.T) {
-	r, _ := setUp(t)
+	r := setUpWithFiles(t)
 	pull := settled(t, r, r.OpenPullRequest(t))
 	refuse := func(times int32, status int, message string) {
 		var tries atomic.Int32
@@ -100,7 +100,7 @@ func TestAMergeIsTriedAgainOnlyWhileGiteaAsksAndNotForEver(t *testing.T) {
 }
 
 func TestAMissingRightToCodeIsForbiddenAndNamed(t *testing.T) {
-	r, _ := setUp(t)
+	r := setUpWithFiles(t)
 	ctx, pull := t.Context(), settled(t, r, r.OpenPullRequest(t))
 	wantError(t, errOf(invite(t, r, sdk.AccessModeWrite, "write:issue").ListBranches(ctx)), forge.ErrForbidden, "write:repository")
 
@@ -111,7 +111,7 @@ func TestAMissingRightToCodeIsForbiddenAndNamed(t *testing.T) {
 }
 
 func TestAPullRequestFromAForkNamesItsOwner(t *testing.T) {
-	r, _ := setUp(t)
+	r := setUpWithFiles(t)
 	ctx := t.Context()
 	user, token := r.Gitea.CreateUser(t, "write:repository")
 	must(t, errOf(r.Gitea.API.AddCollaborator(r.Config.Owner, r.Config.Repo, user, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeRead)})))
@@ -133,7 +133,7 @@ func TestAPullRequestFromAForkNamesItsOwner(t *testing.T) {
 }
 
 func TestADiffSaysWhatItDoesNotCompare(t *testing.T) {
-	r, _ := setUp(t)
+	r := setUpWithFiles(t)
 	base, err := r.Reader.Resolve(t.Context(), "main")
 	must(t, err)
 	files := map[string]string{"a-large": strings.Repeat("x", 1<<20+1), "z-late": "text"}
@@ -153,7 +153,7 @@ func TestADiffSaysWhatItDoesNotCompare(t *testing.T) {
 }
 
 func TestADiffStartsFromTheLatestOfSeveralCommonAncestors(t *testing.T) {
-	r, _ := setUp(t)
+	r := setUpWithFiles(t)
 	first, err := r.Reader.Resolve(t.Context(), "main")
 	must(t, err)
 	must(t, r.Writer.CreateBranch(t.Context(), "topic", first))

@@ -58,6 +58,7 @@ type Action struct {
 	// Outcome is the tool's result as JSON when it is done, and otherwise why not.
 	Outcome string
 
+	location    string
 	number      int
 	arguments   string
 	pin         string
@@ -82,13 +83,13 @@ const topicEnded = "actions"
 
 // The arguments and the preview can be large, so a list leaves them out.
 const (
-	briefColumns  = `id, project, number, tool, pin, summary, requester_id, requester_name, requested_at, expires_at, status, decided_by, `
+	briefColumns  = `id, project, location, number, tool, pin, summary, requester_id, requester_name, requested_at, expires_at, status, decided_by, `
 	selectActions = `SELECT ` + briefColumns + `outcome, preview, arguments FROM actions `
 	selectBriefly = `SELECT ` + briefColumns + `substr(outcome, 1, 300), '', '' FROM actions `
 )
 
 func scanAction(row store.Row) (a Action, err error) {
-	err = row.Scan(&a.ID, &a.Project, &a.number, &a.Tool, &a.pin, &a.Summary, &a.requesterID, &a.Requester,
+	err = row.Scan(&a.ID, &a.Project, &a.location, &a.number, &a.Tool, &a.pin, &a.Summary, &a.requesterID, &a.Requester,
 		&a.RequestedAt, &a.ExpiresAt, &a.Status, &a.DecidedBy, &a.Outcome, &a.Preview, &a.arguments)
 	return a, err
 }

@@ -23,6 +23,8 @@ func (q *Queue) Approve(ctx context.Context, admin coordinator.Caller, id string
 	return q.decide(ctx, admin, id, func(a Action) error {
 		call, err := q.prepareAgain(ctx, a)
 		switch {
+		case errors.Is(err, errRepointed):
+			return q.end(ctx, a, admin.Name, Stale, err.Error())
 		case call.Applied:
 			return q.end(ctx, a, admin.Name, Stale, "it has been done in some other way")
 		case call.Pin != a.pin && (err == nil || call.Pin != ""):
@@ -61,6 +63,8 @@ func (q *Queue) decide(ctx context.Context, admin coordinator.Caller, id string,
 	return q.load(ctx, admin, id)
 }
 
+var errRepointed = errors.New("the project now names another repository")
+
 // prepareAgain prepares an action's call under its requester's present rights.
 func (q *Queue) prepareAgain(ctx context.Context, a Action) (Call, error) {
 	requester, err := q.tokens.Current(ctx, a.requesterID)
@@ -70,7 +74,11 @@ func (q *Queue) prepareAgain(ctx context.Context, a Action) (Call, error) {
 	if err != nil {
 		return Call{}, err
 	}
-	return q.prepare(ctx, requester, a.Tool, json.RawMessage(a.arguments))
+	call, err := q.prepare(ctx, requester, a.Tool, json.RawMessage(a.arguments))
+	if call.Location != "" && call.Location != a.location {
+		return Call{}, errRepointed
+	}
+	return call, err
 }
 
 // lasting reports whether err is a refusal that waiting will not lift.
@@ -117,10 +125,7 @@ func (q *Queue) run(ctx context.Context, a Action, approver string, call Call) e
 		status, outcome = Failed, err.Error()
 	default:
 		q.log.Warn("the outcome of an action is in doubt", "action", a.ID, "error", err)
-		// A write that has only just timed out may yet land, so it cannot be called failed.
-		if status, outcome = q.inquire(ctx, a); status != Done {
-			status, outcome = Unknown, unknownOutcome
-		}
+		status, outcome = q.inquire(ctx, a)
 	}
 	return q.end(ctx, a, events.Hub, status, outcome)
 }

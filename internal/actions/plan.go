@@ -31,6 +31,8 @@ type Plan[Result any] struct {
 type Call struct {
 	Tool    string
 	Project string
+	// Location is the project's repository, to which every action is pinned.
+	Location string
 	// Arguments have their project resolved, so they mean the same later.
 	Arguments json.RawMessage
 	Plan[json.RawMessage]

@@ -20,7 +20,7 @@ const maxPending = 200
 // Request stores a call for an admin to decide on within a time. Asking again
 // for the same thing gives the same action.
 func (q *Queue) Request(ctx context.Context, caller coordinator.Caller, call Call, within time.Duration) (Action, error) {
-	digest := fmt.Sprintf("%x", sha256.Sum256(append([]byte(call.Tool), call.Arguments...)))
+	digest := fmt.Sprintf("%x", sha256.Sum256(append([]byte(call.Tool+call.Location), call.Arguments...)))
 	preview := call.Preview
 	if call.Guard != "" {
 		preview = "This always needs a person, because " + call.Guard + ".\n" + preview
@@ -41,12 +41,12 @@ func (q *Queue) Request(ctx context.Context, caller coordinator.Caller, call Cal
 		id := "act_" + strings.ToLower(rand.Text()[:12])
 		a, err := scanAction(tx.QueryRow(`
 			INSERT INTO actions (id, project, number, tool, arguments, digest, pin, summary, preview,
-				requester_id, requester_name, requested_at, expires_at, status, changed_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $12)
+				requester_id, requester_name, requested_at, expires_at, status, changed_at, location)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $12, $15)
 			ON CONFLICT (requester_id, digest, pin) WHERE status IN ('pending', 'running') DO UPDATE SET digest = $6
 			RETURNING `+briefColumns+`outcome, preview, arguments`,
 			id, call.Project, call.Number, call.Tool, string(call.Arguments), digest, call.Pin, call.summary(), preview,
-			caller.ID, caller.Name, tx.Now(), tx.Now().Add(within), Pending))
+			caller.ID, caller.Name, tx.Now(), tx.Now().Add(within), Pending, call.Location))
 		if err != nil || a.ID != id {
 			return a, err
 		}

@@ -12,8 +12,6 @@ const (
 	sweepPeriod = time.Second
 	// abandonedAfter is how long a running action's hub must be silent to count as dead.
 	abandonedAfter = 10 * sweepPeriod
-
-	unknownOutcome = "it was started, and whether it took effect cannot be found out; check before asking again"
 )
 
 // Run expires actions, and settles those whose hub died while running them, until
@@ -75,7 +73,8 @@ func (q *Queue) showLife(ctx context.Context, a Action) {
 }
 
 // inquire finds out what became of an action that was started, by looking at the
-// world as its call would. It never runs the call.
+// world as its call would. It never runs the call. Nor does it ever call it failed,
+// since a write that the forge has received may yet land.
 func (q *Queue) inquire(ctx context.Context, a Action) (Status, string) {
 	ctx, cancel := context.WithTimeout(ctx, runPatience)
 	defer cancel()
@@ -83,7 +82,7 @@ func (q *Queue) inquire(ctx context.Context, a Action) (Status, string) {
 	case call.Applied:
 		return Done, `{"note":"The reply was lost, but the effect is there."}`
 	case a.pin != "" && call.Pin == a.pin:
-		return Failed, "the hub stopped while running it, and it did not take effect; ask for it again"
+		return Unknown, "it was started, and has shown no effect so far; check before asking again"
 	}
-	return Unknown, unknownOutcome
+	return Unknown, "it was started, and whether it took effect cannot be found out; check before asking again"
 }

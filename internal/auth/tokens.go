@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/store"
@@ -21,7 +22,7 @@ import (
 // ErrNameTaken means that a token which has not been revoked has the name.
 var ErrNameTaken = errors.New("the name is taken")
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@ -]{0,63}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@ -]*$`)
 
 // Tokens is the table of tokens. It keeps only their hashes.
 type Tokens struct {
@@ -65,7 +66,7 @@ func hash(secret string) string {
 
 // Create makes a token and returns its secret, which cannot be had again.
 func (t *Tokens) Create(ctx context.Context, grant Grant) (string, error) {
-	if !validName.MatchString(grant.Name) {
+	if !validName.MatchString(grant.Name) || utf8.RuneCountInString(grant.Name) > 64 {
 		return "", fmt.Errorf("the token name %q must be 1 to 64 letters, digits, spaces or . _ @ -, beginning with a letter or digit", grant.Name)
 	}
 	secret := "lh_" + strings.ToLower(rand.Text())

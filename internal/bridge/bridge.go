@@ -33,8 +33,12 @@ func Run(ctx context.Context, hub *client.Client, transport sdk.Transport, log *
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	b := &bridge{hub: hub, log: log, connected: ctx}
+	instructions := mcp.Instructions + "\nThis connection renews your leases by itself, so heartbeats are needed only for their notes."
+	if hub.Query.Has("run") {
+		instructions = "These tools work on one sandboxed worktree, so leave out their run argument. Edit, build and commit there with run_bash."
+	}
 	server := sdk.NewServer(&sdk.Implementation{Name: "leasehub", Version: version}, &sdk.ServerOptions{
-		Instructions: mcp.Instructions + "\nThis connection renews your leases by itself, so heartbeats are needed only for their notes.",
+		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	server.AddReceivingMiddleware(b.forward)

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,8 +30,8 @@ type Client struct {
 	// Locate returns the hub's address and a token. It is asked at each call,
 	// since a hub that restarts may have changed both.
 	Locate func() (hubURL, token string, err error)
-	// Toolsets is what tools/list shows, separated by commas. Empty means the default.
-	Toolsets string
+	// Query goes with each call, to choose toolsets or to confine it to a run.
+	Query url.Values
 }
 
 // Call calls a tool. The hub's refusal is a *coordinator.Error.
@@ -95,6 +96,27 @@ func Send[Result, Params any](ctx context.Context, c *Client, method string, par
 }
 
 func (c *Client) post(ctx context.Context, request []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	reply, err := c.open(ctx, http.MethodPost, "/mcp", c.Query, bytes.NewReader(request))
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Close()
+	body, err := io.ReadAll(reply)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	return body, nil
+}
+
+// FollowLog streams the last lines of a run's log and then new ones, until none of its tasks runs.
+func (c *Client) FollowLog(ctx context.Context, run string, tail int) (io.ReadCloser, error) {
+	return c.open(ctx, http.MethodGet, "/api/runs/"+run+"/log", url.Values{"follow": {"true"}, "tail": {strconv.Itoa(tail)}}, nil)
+}
+
+// open returns the body of a reply that is no refusal.
+func (c *Client) open(ctx context.Context, method, path string, query url.Values, body io.Reader) (io.ReadCloser, error) {
 	hubURL, token, err := c.Locate()
 	if err != nil {
 		return nil, unreachable(err)
@@ -103,14 +125,13 @@ func (c *Client) post(ctx context.Context, request []byte) ([]byte, error) {
 	if err != nil || endpoint.Host == "" {
 		return nil, fmt.Errorf("the hub's address %q is not a URL such as http://127.0.0.1:8080", hubURL)
 	}
-	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), "/mcp") + "/mcp"
-	if c.Toolsets != "" {
-		endpoint.RawQuery = url.Values{"toolsets": {c.Toolsets}}.Encode()
+	given := endpoint.Query()
+	for name, values := range query {
+		given[name] = append(given[name], values...)
 	}
+	endpoint.Path, endpoint.RawQuery = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), "/mcp")+path, given.Encode()
 
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String(), bytes.NewReader(request))
+	req, err := http.NewRequestWithContext(ctx, method, endpoint.String(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -124,18 +145,15 @@ func (c *Client) post(ctx context.Context, request []byte) ([]byte, error) {
 	if err != nil {
 		return nil, unreachable(err)
 	}
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
+	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	if err != nil {
-		return nil, unreachable(err)
+	said, _ := io.ReadAll(io.LimitReader(resp.Body, 2000)) // The status says enough without it.
+	if refusal, ok := errors.AsType[*coordinator.Error](parseRefusal(string(said))); ok {
+		return nil, refusal
 	}
-	if resp.StatusCode != http.StatusOK {
-		if refusal, ok := errors.AsType[*coordinator.Error](parseRefusal(string(body))); ok {
-			return nil, refusal
-		}
-		return nil, fmt.Errorf("%s answered %s: %s", endpoint.Redacted(), resp.Status, text.Shorten(text.Line(string(body)), 300))
-	}
-	return body, nil
+	return nil, fmt.Errorf("%s answered %s: %s", endpoint.Redacted(), resp.Status, text.Shorten(text.Line(string(said)), 300))
 }
 
 func unreachable(err error) error {

@@ -30,6 +30,13 @@ const (
 	WriteFailed   Kind = "write_failed"
 	PhaseChanged  Kind = "phase_changed"
 
+	RunStarted   Kind = "run_started"
+	RunCancelled Kind = "run_cancelled"
+	RunDeleted   Kind = "run_deleted"
+	TaskStarted  Kind = "task_started"
+	TaskEnded    Kind = "task_ended"
+	Answered     Kind = "answered"
+
 	ActionTaken     Kind = "action_taken" // a tier-2 call
 	ActionRequested Kind = "action_requested"
 	ActionApproved  Kind = "action_approved"
@@ -47,7 +54,8 @@ type Event struct {
 	ID      int       // set by Append
 	At      time.Time // set by Append
 	Project string
-	Number  int // the issue, or 0
+	Number  int    // the issue, or 0
+	Run     string // or empty
 	Kind    Kind
 	Actor   string // a token's name, Hub or Forge
 	Worker  string // the lease holder's display name, if a lease is involved
@@ -56,8 +64,8 @@ type Event struct {
 
 // Append records an event as part of the transaction that makes it true.
 func Append(tx *store.Tx, e Event) error {
-	err := tx.QueryRow(`INSERT INTO events (at, project, number, kind, actor, worker, detail) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-		tx.Now(), e.Project, e.Number, e.Kind, e.Actor, e.Worker, e.Detail).Scan(&e.ID)
+	err := tx.QueryRow(`INSERT INTO events (at, project, number, kind, actor, worker, detail, run) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
+		tx.Now(), e.Project, e.Number, e.Kind, e.Actor, e.Worker, e.Detail, e.Run).Scan(&e.ID)
 	if err != nil || !e.Kind.needsPerson() {
 		return err
 	}
@@ -68,6 +76,7 @@ func Append(tx *store.Tx, e Event) error {
 type Filter struct {
 	Projects []string
 	Number   int
+	Run      string
 	Kinds    []Kind
 	Since    time.Time
 	AfterID  int
@@ -78,16 +87,19 @@ func (f Filter) where(args *store.Args) string {
 	if f.Number != 0 {
 		where += ` AND number = ` + args.Add(f.Number)
 	}
+	if f.Run != "" {
+		where += ` AND run <> '' AND run = ` + args.Add(f.Run)
+	}
 	if f.Kinds != nil {
 		where += ` AND kind IN ` + store.In(args, f.Kinds)
 	}
 	return where
 }
 
-const selectEvents = `SELECT id, at, project, number, kind, actor, worker, detail FROM events `
+const selectEvents = `SELECT id, at, project, number, kind, actor, worker, detail, run FROM events `
 
 func scanEvent(row store.Row) (e Event, err error) {
-	err = row.Scan(&e.ID, &e.At, &e.Project, &e.Number, &e.Kind, &e.Actor, &e.Worker, &e.Detail)
+	err = row.Scan(&e.ID, &e.At, &e.Project, &e.Number, &e.Kind, &e.Actor, &e.Worker, &e.Detail, &e.Run)
 	return e, err
 }
 

@@ -33,11 +33,10 @@ func NewGitea(t testing.TB) *Gitea {
 	return &Gitea{URL: url, Token: token, API: api}
 }
 
-// CreateRepo makes a private repository, with a main branch, for a user or an
-// organisation.
+// CreateRepo makes a private repository with no commits, for a user or an organisation.
 func (g *Gitea) CreateRepo(t testing.TB, owner, name string) {
 	t.Helper()
-	_, _, err := g.API.AdminCreateRepo(owner, sdk.CreateRepoOption{Name: name, Private: true, AutoInit: true, DefaultBranch: "main"})
+	_, _, err := g.API.AdminCreateRepo(owner, sdk.CreateRepoOption{Name: name, Private: true, DefaultBranch: "main"})
 	must(t, err)
 }
 

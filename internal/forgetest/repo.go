@@ -4,8 +4,11 @@ package forgetest
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"strings"
 	"testing"
+
+	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
@@ -42,6 +45,8 @@ type Repo struct {
 
 	// Gitea reaches the server as its administrator, and is nil on other forges.
 	Gitea *Gitea
+
+	hasMain bool
 }
 
 // Remote is a client of a forge that has every contract.
@@ -93,12 +98,25 @@ func New(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 func NewWithFiles(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 	t.Helper()
 	r := New(t, kind, db)
+	r.needMain(t)
 	if kind == config.Local {
 		r.Config.Path = initBare(t).Dir
 		r.Reader = local.NewRepo(r.Config.Path)
 		r.Commit(t, "main", map[string]string{"README.md": "# " + r.Config.Repo + "\n\n"})
 	}
 	return r
+}
+
+// needMain makes the first commit on Gitea, which is too slow for every test to wait for.
+func (r *Repo) needMain(t testing.TB) {
+	t.Helper()
+	if r.Gitea == nil || r.hasMain {
+		return
+	}
+	readme := base64.StdEncoding.EncodeToString([]byte("# " + r.Config.Repo + "\n\n"))
+	_, _, err := r.Gitea.API.CreateFile(r.Config.Owner, r.Config.Repo, "README.md", sdk.CreateFileOptions{Content: readme})
+	must(t, err)
+	r.hasMain = true
 }
 
 // Client returns a new tracker made from Config, as the hub would make it. Its

@@ -53,16 +53,22 @@ func OpenStore(ctx context.Context, cfg *config.Config) (*store.DB, error) {
 	return store.OpenSQLite(ctx, filepath.Join(cfg.DataDir, "leasehub.db"))
 }
 
+// Build is the program that a hub runs in.
+type Build struct {
+	Version string
+	Program string // its path; empty if it cannot supervise tasks
+}
+
 // Open prepares a hub without contacting any forge. The caller must Close it.
-func Open(ctx context.Context, cfg *config.Config, log *slog.Logger, version string) (*Hub, error) {
+func Open(ctx context.Context, cfg *config.Config, log *slog.Logger, build Build) (*Hub, error) {
 	h := &Hub{cfg: cfg, log: log, lock: flock.New(filepath.Join(cfg.DataDir, "hub.lock"))}
-	if err := h.open(ctx, version); err != nil {
+	if err := h.open(ctx, build); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
 }
 
-func (h *Hub) open(ctx context.Context, version string) (err error) {
+func (h *Hub) open(ctx context.Context, build Build) (err error) {
 	if err := os.MkdirAll(h.cfg.DataDir, 0o700); err != nil {
 		return fmt.Errorf("making data_dir: %w", err)
 	}
@@ -85,7 +91,10 @@ func (h *Hub) open(ctx context.Context, version string) (err error) {
 	}
 	h.registry = projects.NewRegistry(h.db, string(source))
 	h.Coordinator = coordinator.New(h.db, h.registry, h.cfg, h.log)
-	h.tools, err = mcp.NewHTTPHandler(mcp.Options{Store: h.db, Registry: h.registry, Coordinator: h.Coordinator, Config: h.cfg, Logger: h.log, Version: version})
+	h.tools, err = mcp.NewHTTPHandler(mcp.Options{
+		Store: h.db, Registry: h.registry, Coordinator: h.Coordinator, Config: h.cfg,
+		Logger: h.log, Program: build.Program, Version: build.Version,
+	})
 	if err != nil {
 		return err
 	}
@@ -147,6 +156,7 @@ func (h *Hub) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", h.tools)
 	mux.Handle("/mcp/{$}", h.tools)
+	mux.HandleFunc("GET /api/runs/{id}/log", h.tools.ServeRunLog)
 	mux.Handle("POST /webhooks/{project}", h.webhooks)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", h.ready)

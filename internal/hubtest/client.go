@@ -23,7 +23,7 @@ type Client struct {
 	// Header goes with every request over HTTP.
 	Header http.Header
 
-	t *testing.T
+	t testing.TB
 }
 
 // Connect connects to a path of the site's hub.
@@ -32,13 +32,13 @@ func (s *Site) Connect(path, secret string) *Client {
 	header := http.Header{"Authorization": {"Bearer " + secret}}
 	transport := withHeader{header, &http.Transport{}}
 	s.Cleanup(transport.next.CloseIdleConnections)
-	c := Dial(s.T, &sdk.StreamableClientTransport{Endpoint: s.URL + path, HTTPClient: &http.Client{Transport: transport}})
+	c := Dial(s.TB, &sdk.StreamableClientTransport{Endpoint: s.URL + path, HTTPClient: &http.Client{Transport: transport}})
 	c.Secret, c.Header = secret, header
 	return c
 }
 
 // Dial connects over any transport.
-func Dial(t *testing.T, transport sdk.Transport) *Client {
+func Dial(t testing.TB, transport sdk.Transport) *Client {
 	t.Helper()
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 	if err != nil {
@@ -62,7 +62,7 @@ func (w withHeader) RoundTrip(r *http.Request) (*http.Response, error) {
 // Result is a tool's result.
 type Result struct {
 	gjson.Result
-	t *testing.T
+	t testing.TB
 }
 
 // Want checks the value at a path, and returns the result for the next check.

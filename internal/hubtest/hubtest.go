@@ -27,7 +27,7 @@ const WebhookSecret = "shared-with-the-forge"
 
 // Site is a folder with a server.yaml and the database that it names.
 type Site struct {
-	*testing.T
+	testing.TB
 	ConfigPath string
 	DB         *store.DB
 	// URL is the address of the hub that was started last.
@@ -54,10 +54,10 @@ func Each(t *testing.T, test func(s *Site)) {
 }
 
 // New makes a site on a PostgreSQL database, or on SQLite if its URL is empty.
-func New(t *testing.T, database string) *Site {
+func New(t testing.TB, database string) *Site {
 	t.Helper()
 	dir := t.TempDir()
-	s := &Site{T: t, ConfigPath: filepath.Join(dir, "server.yaml"), Settings: "poll_interval: 200ms\n"}
+	s := &Site{TB: t, ConfigPath: filepath.Join(dir, "server.yaml"), Settings: "poll_interval: 200ms\n"}
 	s.location = fmt.Sprintf("listen: 127.0.0.1:0\ndata_dir: data\ndatabase: %q\n", database)
 	var err error
 	s.DB, err = hub.OpenStore(t.Context(), &config.Config{DataDir: filepath.Join(dir, "data"), Database: config.Secret(database)})
@@ -107,7 +107,7 @@ func (s *Site) Start() (stop func()) {
 	s.Helper()
 	cfg, err := config.Load(s.ConfigPath)
 	s.OK(err)
-	h, err := hub.Open(s.Context(), cfg, slog.New(slog.NewTextHandler(s.Output(), nil)), "test")
+	h, err := hub.Open(s.Context(), cfg, slog.New(slog.NewTextHandler(s.Output(), nil)), hub.Build{Version: "test"})
 	s.OK(err)
 	s.URL = h.URL
 

@@ -39,11 +39,11 @@ func (s Service) Digest(ctx context.Context, caller coordinator.Caller, project 
 	// A write, so that on SQLite no change begun before Until is still uncommitted.
 	err = s.DB.Write(ctx, func(tx *store.Tx) (err error) {
 		lastRead, err = auth.DigestRead(tx, caller)
-		if d.Until = tx.Now(); since.IsZero() {
-			d.Since = lastRead
+		if d.Until = tx.Now(); lastRead.IsZero() {
+			lastRead = d.Until.Add(-24 * time.Hour)
 		}
-		if d.Since.IsZero() {
-			d.Since = d.Until.Add(-24 * time.Hour)
+		if since.IsZero() {
+			d.Since = lastRead
 		}
 		return err
 	})
@@ -54,7 +54,7 @@ func (s Service) Digest(ctx context.Context, caller coordinator.Caller, project 
 		return nil, err
 	}
 	// A digest of one project, or of a shorter time, leaves something unread.
-	if whole, _ := s.survey(caller, ""); !slices.Equal(names, whole) || d.Since.After(lastRead) && !lastRead.IsZero() {
+	if whole, _ := s.survey(caller, ""); !slices.Equal(names, whole) || d.Since.After(lastRead) {
 		return d, nil
 	}
 	return d, s.DB.Write(ctx, func(tx *store.Tx) error { return auth.SetDigestRead(tx, caller, d.Until) })

@@ -4,11 +4,14 @@ package manage
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
 	"github.com/leasehub/leasehub/internal/auth"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
@@ -73,4 +76,20 @@ func (s Service) Actions(ctx context.Context, caller coordinator.Caller, project
 		return err
 	})
 	return found, err
+}
+
+// PlanRevocation prepares the end of an issue's lease, pinned to its holder. No
+// project means the caller's default.
+func (s Service) PlanRevocation(ctx context.Context, caller coordinator.Caller, project string, number int, reason string) (actions.Plan[*coordinator.EndResult], error) {
+	claims, err := s.Coordinator.GetClaimInfo(ctx, caller, project, number)
+	lease := "no lease"
+	if len(claims) > 0 {
+		lease = fmt.Sprintf("the lease that %q took at %s", claims[0].WorkerID, claims[0].ClaimedAt.Format(time.RFC3339Nano))
+	}
+	return actions.Plan[*coordinator.EndResult]{
+		Proposal: actions.Proposal{Number: number, Pin: lease, Summary: fmt.Sprintf("Revoke on #%d %s", number, lease), Preview: "Reason: " + text.Shorten(text.Line(reason), 1000)},
+		Run: func(ctx context.Context) (*coordinator.EndResult, error) {
+			return s.Coordinator.RevokeLease(ctx, caller, project, number, reason)
+		},
+	}, err
 }

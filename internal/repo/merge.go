@@ -3,6 +3,7 @@ package repo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ func (s Service) PlanMerge(ctx context.Context, caller coordinator.Caller, proje
 			return err
 		}
 		paths, err := pulls.ChangedPaths(ctx, number)
-		if err != nil {
+		if err != nil && !errors.Is(err, forge.ErrRejected) { // Else there are too many to list.
 			return err
 		}
 		plan.Guard = pull.guard(s.Policy(p.Name), paths)
@@ -79,7 +80,7 @@ func (p Pull) guard(policy config.Policy, paths []string) string {
 		return "it changes the CI file " + text.Line(paths[ci])
 	case policy.Protects(p.Base):
 		return p.Base + " is a protected branch"
-	case len(paths) < p.Files:
+	case len(paths) < max(p.Files, 1):
 		return "the forge does not list all its files"
 	case len(p.ChecksIn(forge.CheckPending)) > 0:
 		return "its checks have not finished"

@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/leasehub/leasehub/coordinator"
@@ -106,6 +107,14 @@ func (s Service) PlanPull(ctx context.Context, caller coordinator.Caller, projec
 			return err
 		}
 		plan.Pin = fmt.Sprintf("the commit %s into %s", head.Commit, pull.Base)
+		latest, _, err := pulls.ListPullRequests(ctx, forge.PullOpen, 1)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(latest, func(open forge.PullRequest) bool { return open.Head == pull.Head && open.Base == pull.Base }); i >= 0 {
+			plan.Applied = true
+			return &coordinator.Error{Code: coordinator.Conflict, Message: fmt.Sprintf("pull request #%d is open for these branches", latest[i].Number), Next: "Use that one"}
+		}
 		plan.Summary = fmt.Sprintf("Open a pull request in %s from %s into %s: %s", p.FullName(), pull.Head, pull.Base, pull.Title)
 		plan.Preview = fmt.Sprintf("Head commit: %s\n\n%s", head.Commit, pull.Body)
 		pull.Body = text.DefuseMentions(pull.Body)

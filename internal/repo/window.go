@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/text"
 )
 
 // Range chooses a part of a text. The zero value starts at the beginning.
@@ -56,7 +56,7 @@ func readWindow(source io.ReadCloser, r Range) (Window, error) {
 			return Window{}, fmt.Errorf("%w: %w", forge.ErrUnavailable, err)
 		}
 		if offset >= r.Offset && line >= r.StartLine {
-			if cost += jsonSize(char); cost > windowBytes {
+			if cost += text.JSONSize(char); cost > windowBytes {
 				if whole == 0 { // One line fills the window.
 					return Window{Text: shown.String(), StartLine: line, EndLine: line, NextOffset: offset}, nil
 				}
@@ -75,14 +75,4 @@ func readWindow(source io.ReadCloser, r Range) (Window, error) {
 	}
 	w.Text = shown.String()
 	return w, nil
-}
-
-func jsonSize(char rune) int {
-	switch {
-	case strings.ContainsRune("\"\\\n\r\t", char):
-		return 2
-	case char < ' ', char == '\u2028', char == '\u2029':
-		return len(`\u0000`)
-	}
-	return utf8.RuneLen(char)
 }

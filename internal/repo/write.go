@@ -96,7 +96,7 @@ type Written struct {
 	Branch, Path, Commit string
 }
 
-// PlanFile prepares a commit of one file, pinned to the file as it is now.
+// PlanFile prepares a commit of one file, pinned to the head of its branch.
 func (s Service) PlanFile(ctx context.Context, caller coordinator.Caller, project string, change FileChange) (actions.Plan[Written], error) {
 	return prepare(ctx, s, caller, project, func(ctx context.Context, p *projects.Project, plan *actions.Plan[Written]) error {
 		write, err := change.check()
@@ -120,7 +120,7 @@ func (s Service) PlanFile(ctx context.Context, caller coordinator.Caller, projec
 		}
 		write.Replaces = old.Object
 
-		plan.Pin, plan.Guard = "the file version "+cmp.Or(old.Object, "none"), t.guard
+		plan.Pin, plan.Guard = "the branch head "+branch.Commit, t.guard
 		if plan.Applied = old.Object != "" && before == change.Content; plan.Applied {
 			return &coordinator.Error{Code: coordinator.Conflict, Message: write.Path + " already has this content", Next: "Nothing needs doing"}
 		}

@@ -16,6 +16,9 @@ func Gitea(t testing.TB) (url, token string) {
 	return need(t, "LEASEHUB_TEST_GITEA_URL"), need(t, "LEASEHUB_TEST_GITEA_TOKEN")
 }
 
+// Bubblewrap returns the path of the bwrap program.
+func Bubblewrap(t testing.TB) string { return need(t, "LEASEHUB_TEST_BUBBLEWRAP") }
+
 // Node returns the path of the node program.
 func Node(t testing.TB) string { return need(t, "LEASEHUB_TEST_NODE") }
 

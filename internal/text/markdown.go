@@ -1,12 +1,12 @@
 package text
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	markdown "github.com/yuin/goldmark/text"
 )
 
@@ -18,7 +18,7 @@ var (
 	closing = regexp.MustCompile(`(?i)(c|f|r)((?:lose[sd]?|ix(?:e[sd])?|esolve[sd]?|eopen(?:s|ed)?)[\s:*_\[\\<]*(?:https?://|(?:[\w.-]+/[\w.-]+)?[#!]\d|gh-\d))`)
 	marker  = regexp.MustCompile(`(?i)(<!--\s*)(leasehub)`)
 
-	parser = goldmark.New(goldmark.WithExtensions(extension.Table)).Parser()
+	parser = goldmark.DefaultParser()
 )
 
 // Defuse returns Markdown that reads the same but, posted on a forge, mentions
@@ -81,7 +81,8 @@ func codeSegments(source []byte) []markdown.Segment {
 		case *ast.FencedCodeBlock:
 			segments = append(segments, node.Lines().Sliced(0, node.Lines().Len())...)
 		case *ast.Text:
-			if node.Parent().Kind() == ast.KindCodeSpan {
+			// In a table, a bar would end the cell and so the span.
+			if node.Parent().Kind() == ast.KindCodeSpan && !bytes.Contains(node.Segment.Value(source), []byte("|")) {
 				segments = append(segments, node.Segment)
 			}
 		}

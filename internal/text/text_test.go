@@ -40,6 +40,7 @@ func TestDefuseStopsMentionsKeywordsAndMarkersOutsideCode(t *testing.T) {
 		"`<!--leasehub:x-->`":             "`<!--^leasehub:x-->`",
 		"run `npm i @scope/pkg` @bot":     "run `npm i @scope/pkg` @^bot",
 		"```\n@Override\n```\n@bot":       "```\n@Override\n```\n@^bot",
+		"| `a | @bot` |":                  "| `a | @^bot` |",
 		"an open ` tick @bot":             "an open ` tick @^bot",
 	} {
 		if got := strings.ReplaceAll(Defuse(input), wordJoiner, "^"); got != want {

@@ -4,12 +4,14 @@ CREATE TABLE events (
     at      BIGINT NOT NULL,
     project TEXT NOT NULL,
     number  BIGINT NOT NULL,
+    run     TEXT NOT NULL,
     kind    TEXT NOT NULL,
     actor   TEXT NOT NULL,
     worker  TEXT NOT NULL,
     detail  TEXT NOT NULL
 );
 CREATE INDEX events_by_issue ON events (project, number, id);
+CREATE INDEX events_by_run ON events (run, id) WHERE run <> '';
 CREATE INDEX events_by_time ON events (at);
 
 -- The events that wait for a person and have not been announced yet.

@@ -2,6 +2,7 @@
 CREATE TABLE actions (
     id             TEXT PRIMARY KEY,
     project        TEXT NOT NULL,
+    location       TEXT NOT NULL,
     number         BIGINT NOT NULL,
     tool           TEXT NOT NULL,
     arguments      TEXT NOT NULL,

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/hubtest"
+	"github.com/leasehub/leasehub/internal/testenv"
+)
+
+// compare runs two things turn about, and reports their median times and the ratio.
+func compare(b *testing.B, measured, baseline func()) {
+	var times [2][]time.Duration
+	for b.Loop() {
+		for i, run := range []func(){measured, baseline} {
+			began := time.Now()
+			run()
+			times[i] = append(times[i], time.Since(began))
+		}
+	}
+	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() * 1000 }
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(0), "ms")
+	b.ReportMetric(median(1), "baseline-ms")
+	b.ReportMetric(median(0)/median(1), "ratio")
+}
+
+func BenchmarkRunBashAgainstBareBubblewrap(b *testing.B) {
+	hub := newBench(hubtest.New(b, ""), config.Local, "")
+	compare(b, func() { hub.bash("true").Want("exit_code", "0") }, func() {
+		hub.OK(exec.Command(testenv.Bubblewrap(b), "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true").Run())
+	})
+}
+
+func BenchmarkRunLogOn100MBAgainst100KB(b *testing.B) {
+	hub := newBench(hubtest.New(b, ""), config.Local, "")
+	tailOf := func(size string) func() {
+		hub.run = hub.agent.Call("start_run", `{}`).Get("run").String()
+		hub.autopsy(hub.start("yes 'a line of an ordinary log' | head -c " + size))
+		arguments := fmt.Sprintf(`{"run": %q, "tail": 50}`, hub.run)
+		return func() { hub.agent.Call("run_log", arguments).Want("lines.#", "50") }
+	}
+	compare(b, tailOf("100M"), tailOf("100K"))
+}

@@ -1,0 +1,82 @@
+package runs
+
+import (
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/sandbox"
+	"github.com/leasehub/leasehub/internal/worktree"
+)
+
+// inside is where a sandbox has the parts of the data folder that it may see.
+const inside = "/leasehub"
+
+func (r Run) workDir() string      { return filepath.Join(r.dir, "work") }
+func (r Run) artifactsDir() string { return filepath.Join(r.dir, "artifacts") }
+func (r Run) tmpDir() string       { return filepath.Join(r.dir, "tmp") }
+
+func (r Run) insideDir(name string) string { return path.Join(inside, "runs", r.ID, name) }
+func (r Run) insideObjects() string        { return path.Join(inside, "repos", r.Project+".git", "objects") }
+
+// box returns a sandbox that has the run's worktree as its working folder, and the
+// objects that the worktree shares with the hub's copy.
+func (s *Service) box(r Run, writable bool) sandbox.Box {
+	limits := s.Config.Sandbox
+	var search []string
+	for _, dir := range limits.ReadOnly {
+		search = append(search, filepath.Join(dir, "bin"))
+	}
+	search = append(search, inside+"/bin", "/usr/local/bin", "/usr/bin", "/bin", "/usr/local/go/bin")
+
+	hidden := []string{s.Config.DataDir, s.Config.Path}
+	if home, err := os.UserHomeDir(); err == nil && home != "/" {
+		hidden = append(hidden, home)
+	}
+	for _, p := range s.Registry.List() {
+		hidden = append(hidden, p.GitHubApp.PrivateKeyFile, p.Path)
+	}
+	return sandbox.Box{
+		Program:    limits.Bubblewrap,
+		Toolchains: limits.ReadOnly,
+		Hidden:     hidden,
+		Mounts: []sandbox.Mount{
+			{Host: filepath.Join(s.copy(r.Project).Dir, "objects"), Path: r.insideObjects()},
+			{Host: r.workDir(), Path: r.insideDir("work"), Writable: writable},
+		},
+		Dir:          r.insideDir("work"),
+		Env:          []string{"PATH=" + strings.Join(search, ":"), "HOME=/tmp", "LANG=C.UTF-8", "TERM=dumb"},
+		MaxProcesses: limits.MaxProcesses,
+	}
+}
+
+// taskBox returns the sandbox of a run's tasks.
+func (s *Service) taskBox(r Run) sandbox.Box {
+	box := s.box(r, true)
+	box.Mounts = append(box.Mounts,
+		sandbox.Mount{Host: r.artifactsDir(), Path: r.insideDir("artifacts"), Writable: true},
+		sandbox.Mount{Host: r.tmpDir(), Path: "/tmp", Writable: true},
+		sandbox.Mount{Host: r.tmpDir(), Path: "/dev/shm", Writable: true},
+		sandbox.Mount{Host: s.Program, Path: inside + "/bin/leasehub"})
+	box.Env = append(box.Env, "LEASEHUB_RUN="+r.ID, "LEASEHUB_ARTIFACTS="+r.insideDir("artifacts"))
+	return box
+}
+
+func (s *Service) worktree(r Run) worktree.Worktree {
+	return worktree.Worktree{Box: s.box(r, false), Objects: r.insideObjects(), Base: r.BaseCommit}
+}
+
+// sandboxRefusal words the failure of a sandbox, or of git in one, for a caller.
+// Any other error, and nil, is returned as it is.
+func sandboxRefusal(err error) error {
+	switch {
+	case errors.Is(err, sandbox.ErrUnavailable):
+		return &coordinator.Error{Code: coordinator.SandboxUnavailable, Message: err.Error(), Next: "Tell whoever runs the hub"}
+	case errors.Is(err, worktree.ErrGit):
+		return &coordinator.Error{Code: coordinator.Conflict, Message: err.Error(), Next: "Mend it with run_bash, then call again"}
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+package runs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+const (
+	// MaxTail is the most lines of a log that one call gives, and maxLogBytes the most that it reads.
+	MaxTail     = 2000
+	maxLogBytes = 512 << 10
+	// maxLineBytes is where a line is cut.
+	maxLineBytes = 4000
+	// outputBytes is the most that a part of a task's output takes up as JSON.
+	outputBytes = 32_000
+)
+
+// Log is the end of a run's log, which is the output of its tasks in the order they started.
+type Log struct {
+	RunID string
+	Lines []string
+	// Truncated says that there is more before Lines, or that a line was cut.
+	Truncated bool
+
+	read map[string]int64 // by task: how far Lines goes in its output
+}
+
+// Tail returns the last lines of a run's log, reading only what they need. If repo
+// is not empty, the run must belong to it.
+func (s *Service) Tail(ctx context.Context, caller coordinator.Caller, repo, id string, lines int) (*Log, error) {
+	if lines < 1 || lines > MaxTail {
+		return nil, invalid("tail must be from 1 to %d", MaxTail)
+	}
+	r, err := s.enter(ctx, caller, id)
+	if err != nil {
+		return nil, err
+	}
+	if p, unknown := s.Registry.Get(repo); repo != "" && (unknown != nil || p.Name != r.Project) {
+		return nil, ErrNoSuchRun
+	}
+	tasks, err := s.tasks(ctx, `WHERE run = $1 ORDER BY seq DESC`, r.ID)
+	log := &Log{RunID: r.ID, read: make(map[string]int64)}
+	budget := int64(maxLogBytes)
+	for i := 0; i < len(tasks) && err == nil; i++ {
+		err = withLog(tasks[i], func(file *os.File, size int64) error {
+			log.read[tasks[i].ID] = size
+			last, read, whole, err := lastLines(file, size, lines-len(log.Lines), budget)
+			if budget -= read; !whole {
+				log.Truncated, budget = true, 0
+			}
+			log.Lines = append(last, log.Lines...)
+			return err
+		})
+	}
+	for i, line := range log.Lines {
+		log.Truncated = log.Truncated || len(line) > maxLineBytes
+		log.Lines[i] = showLine(line)
+	}
+	return log, err
+}
+
+func showLine(line string) string {
+	// A progress bar redraws its line, and a terminal would show the last drawing.
+	line = strings.TrimRight(line, "\r")
+	return text.Printed(text.Shorten(line[strings.LastIndexByte(line, '\r')+1:], maxLineBytes))
+}
+
+// withLog runs fn on a task's output, unless that is not there or is no file.
+func withLog(t Task, fn func(file *os.File, size int64) error) error {
+	file, size, err := openFile(filepath.Split(t.files.Log()))
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, errNoFile) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return fn(file, size)
+}
+
+// lastLines reads backwards, at most budget bytes, until it has so many lines. It
+// says how much it read, and whether the lines are the whole file.
+func lastLines(file io.ReaderAt, size int64, want int, budget int64) (lines []string, read int64, whole bool, err error) {
+	var end []byte
+	breaks := func() int { return bytes.Count(bytes.TrimSuffix(end, []byte("\n")), []byte("\n")) }
+	for step := int64(8 << 10); read < min(size, budget) && breaks() < want; step *= 2 {
+		block := make([]byte, min(step, min(size, budget)-read))
+		read += int64(len(block))
+		if _, err := file.ReadAt(block, size-read); err != nil {
+			return nil, read, false, err
+		}
+		end = append(block, end...)
+	}
+	if read == 0 {
+		return nil, 0, size == 0, nil
+	}
+	lines = strings.Split(strings.TrimSuffix(string(end), "\n"), "\n")
+	if read < size && len(lines) > 1 {
+		lines = lines[1:] // It is only the end of a line.
+	}
+	return lines[max(len(lines)-want, 0):], read, read == size && len(lines) <= want, nil
+}
+
+// Output is a part of what a task printed.
+type Output struct {
+	Task
+	Text       string
+	NextOffset int64
+	Size       int64 // of all of it, so far
+}
+
+// Output reads a task's output from a byte offset, and never ends inside a character.
+func (s *Service) Output(ctx context.Context, caller coordinator.Caller, id string, offset int64) (out Output, err error) {
+	if _, out.Task, err = s.enterTask(ctx, caller, id); err != nil {
+		return out, err
+	}
+	err = withLog(out.Task, func(file *os.File, size int64) (err error) {
+		out.Size = size
+		out.Text, out.NextOffset, err = readPart(file, size, offset, out.Autopsy == nil)
+		return err
+	})
+	return out, err
+}
+
+// readPart returns the text from an offset on that fits in a result, and the offset after it.
+func readPart(file io.ReaderAt, size, offset int64, growing bool) (part string, next int64, err error) {
+	offset = min(offset, size)
+	data := make([]byte, min(size-offset, outputBytes))
+	if _, err := file.ReadAt(data, offset); err != nil {
+		return "", 0, err
+	}
+	part, used := text.Head(data, outputBytes, growing || offset+int64(len(data)) < size)
+	return part, offset + int64(used), nil
+}

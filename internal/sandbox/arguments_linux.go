@@ -1,0 +1,90 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// systemFiles are what programs need of /etc. None holds a secret.
+var systemFiles = []string{
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d",
+	"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/localtime",
+}
+
+// prelude runs first inside the sandbox. It checks the file system, says so on
+// descriptor 4, and only then is sent the command, which so is in no argument list
+// outside. The kernel ignores the process limit for root: watchProcesses does not.
+const prelude = `
+[[ ! -w / && ! -w /usr ]] || { echo "the root file system is writable" >&2; exit 1; }
+ulimit -c 0; ulimit -u %d 2>/dev/null
+echo >&4
+IFS= read -r -d '' command && exec bash -c "$command" </dev/null 3>&- 4>&-`
+
+// arguments returns bubblewrap's arguments.
+func (b Box) arguments() []string {
+	args := []string{
+		// The whole tree dies only with both a pid namespace and --die-with-parent.
+		"--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
+		"--hostname", "sandbox", "--info-fd", "3",
+		"--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys", "--dev", "/dev",
+	}
+	// The mounts go first, since a toolchain may lie in what has become /tmp.
+	for _, m := range b.Mounts {
+		kind := "--ro-bind"
+		if m.Writable {
+			kind = "--bind"
+		}
+		args = append(args, kind, m.Host, m.Path)
+	}
+	visible := slices.Concat([]string{"/usr"}, b.Toolchains)
+	for _, dir := range []string{"/bin", "/sbin", "/lib", "/lib32", "/lib64"} {
+		if target, err := os.Readlink(dir); err == nil {
+			args = append(args, "--symlink", target, dir)
+		} else if _, err := os.Stat(dir); err == nil {
+			visible = append(visible, dir)
+		}
+	}
+	for _, dir := range visible {
+		args = append(args, "--ro-bind", dir, dir)
+		args = append(args, b.masks(dir)...)
+	}
+	for _, file := range systemFiles {
+		args = append(args, "--ro-bind-try", file, file)
+	}
+	return append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", b.Dir,
+		"--", "bash", "-c", fmt.Sprintf(prelude, b.MaxProcesses))
+}
+
+// masks covers up whatever is hidden and lies in a visible folder.
+func (b Box) masks(dir string) []string {
+	var args, covered []string
+	for _, hidden := range slices.Sorted(slices.Values(b.Hidden)) {
+		within, ok := below(dir, hidden)
+		info, err := os.Stat(hidden)
+		if !ok || err != nil || slices.ContainsFunc(covered, func(outer string) bool { _, ok := below(outer, hidden); return ok }) {
+			continue
+		}
+		covered = append(covered, hidden)
+		if path := filepath.Join(dir, within); info.IsDir() {
+			args = append(args, "--tmpfs", path, "--remount-ro", path)
+		} else {
+			args = append(args, "--ro-bind", os.DevNull, path)
+		}
+	}
+	return args
+}
+
+// below returns where path lies in dir, if it does, whatever links lead to either.
+func below(dir, path string) (string, bool) {
+	within, err := filepath.Rel(resolved(dir), resolved(path))
+	return within, err == nil && filepath.IsLocal(within)
+}
+
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}

@@ -1,0 +1,168 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+// setupPatience is how long bubblewrap may take to build a sandbox.
+const setupPatience = time.Minute
+
+// Supported returns nil: Linux has a sandbox, if bubblewrap works here.
+func Supported() error { return nil }
+
+// Run runs a bash command and returns its exit code. When ctx ends, or the command
+// does, every process that it started is killed; if ctx ended first, its cause is
+// returned. Stdout and stderr keep their order if they are the same writer.
+func (b Box) Run(ctx context.Context, command string, stdout, stderr io.Writer) (int, error) {
+	// --die-with-parent fires when the thread that started bubblewrap ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	program, err := exec.LookPath(cmp.Or(b.Program, "bwrap"))
+	if err != nil {
+		return 0, fmt.Errorf("%w: %w; install bubblewrap, or give its path as sandbox.bubblewrap", ErrUnavailable, err)
+	}
+	complaints := &complaints{next: stderr}
+	cmd := exec.Command(program, b.arguments()...)
+	// Not --clearenv, which leaves bubblewrap's own environment readable in /proc.
+	cmd.Env = append([]string{}, b.Env...)
+	if cmd.Stdout, cmd.Stderr = stdout, complaints; stdout == stderr {
+		cmd.Stdout = complaints
+	}
+	cmd.WaitDelay = 10 * time.Second
+
+	first, stdin, err := start(cmd)
+	if err != nil {
+		return 0, fmt.Errorf("%w: %s; bubblewrap needs bash and user namespaces, so check the sysctls user.max_user_namespaces and "+
+			"kernel.apparmor_restrict_unprivileged_userns, and that every sandbox.read_only folder exists", ErrUnavailable, cmp.Or(complaints.String(), err.Error()))
+	}
+	defer first.Release() //nolint:errcheck // It only closes a descriptor.
+
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	// The kernel ends a pid namespace with its first process, and bubblewrap waits for that.
+	context.AfterFunc(ctx, func() { _ = first.Kill() })
+	go watchProcesses(ctx, first.Pid, b.MaxProcesses, stop)
+	_, _ = io.WriteString(stdin, command+"\x00") // If this fails, the exit code says why.
+	_ = stdin.Close()
+
+	err = cmd.Wait()
+	if _, exited := errors.AsType[*exec.ExitError](err); exited || ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return cmd.ProcessState.ExitCode(), err
+}
+
+// start returns the first process of a sandbox that is checked and waits for its command.
+func start(cmd *exec.Cmd) (first *os.Process, stdin io.WriteCloser, err error) {
+	var reports [2]*os.File // from bubblewrap, and from the prelude
+	for i := range reports {
+		var childEnd *os.File
+		if reports[i], childEnd, err = os.Pipe(); err != nil {
+			return nil, nil, err
+		}
+		defer reports[i].Close()
+		defer childEnd.Close()
+		cmd.ExtraFiles = append(cmd.ExtraFiles, childEnd)
+		if err := reports[i].SetDeadline(time.Now().Add(setupPatience)); err != nil {
+			return nil, nil, err
+		}
+	}
+	if stdin, err = cmd.StdinPipe(); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, childEnd := range cmd.ExtraFiles {
+		_ = childEnd.Close() // So that the child's end is seen.
+	}
+	if first, err = verify(reports[0], reports[1]); err != nil {
+		_ = stdin.Close()
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
+	return first, stdin, err
+}
+
+// verify waits for the prelude, and checks from outside that the sandbox shares no
+// namespace that matters with this process.
+func verify(info, ready io.Reader) (*os.Process, error) {
+	var sandbox struct {
+		PID int `json:"child-pid"`
+	}
+	if _, err := ready.Read(make([]byte, 1)); err != nil {
+		return nil, errors.New("bubblewrap did not get as far as the command")
+	}
+	if err := json.NewDecoder(info).Decode(&sandbox); err != nil {
+		return nil, errors.New("bubblewrap did not name the sandbox's process")
+	}
+	for _, namespace := range []string{"user", "mnt", "pid", "net", "ipc"} {
+		ours, _ := os.Readlink("/proc/self/ns/" + namespace)
+		theirs, err := os.Readlink(fmt.Sprintf("/proc/%d/ns/%s", sandbox.PID, namespace))
+		if err != nil {
+			return nil, err
+		}
+		if theirs == ours {
+			return nil, fmt.Errorf("the sandbox has no %s namespace of its own", namespace)
+		}
+	}
+	return os.FindProcess(sandbox.PID)
+}
+
+// watchProcesses stops a sandbox that has reached limit processes.
+func watchProcesses(ctx context.Context, firstPID, limit int, stop context.CancelCauseFunc) {
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/root/proc", firstPID)) // It fails once the sandbox has ended.
+		processes := 0
+		for _, entry := range entries {
+			if name := entry.Name(); name[0] >= '0' && name[0] <= '9' {
+				processes++
+			}
+		}
+		if processes >= limit {
+			stop(ErrTooManyProcesses)
+		}
+	}
+}
+
+// complaints keeps the start of what passes through, which is bubblewrap's own
+// message if the sandbox could not be built.
+type complaints struct {
+	next io.Writer
+	mu   sync.Mutex
+	head strings.Builder
+}
+
+func (c *complaints) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	c.head.Write(p[:min(len(p), 500-c.head.Len())])
+	c.mu.Unlock()
+	return c.next.Write(p)
+}
+
+func (c *complaints) String() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return text.Line(c.head.String())
+}

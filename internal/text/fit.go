@@ -1,0 +1,52 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// JSONSize is how many bytes a character takes up in a JSON string.
+func JSONSize(char rune) int {
+	switch {
+	case strings.ContainsRune("\"\\\n\r\t", char):
+		return 2
+	case char < ' ', char == '\u2028', char == '\u2029':
+		return len(`\u0000`)
+	}
+	return utf8.RuneLen(char)
+}
+
+// Head returns the start of data as text that takes up at most budget bytes as
+// JSON, and how many bytes of data that is. What is not UTF-8 becomes U+FFFD, but
+// if more is set an unfinished character at the end is left for later.
+func Head(data []byte, budget int, more bool) (head string, used int) {
+	var shown strings.Builder
+	for used < len(data) && (!more || utf8.FullRune(data[used:])) {
+		char, size := utf8.DecodeRune(data[used:])
+		if budget -= JSONSize(char); budget < 0 {
+			break
+		}
+		shown.WriteRune(char)
+		used += size
+	}
+	return shown.String(), used
+}
+
+// Tail returns the end of s that takes up at most budget bytes as JSON.
+func Tail(s string, budget int) string {
+	start := len(s)
+	for start > 0 {
+		char, size := utf8.DecodeLastRuneInString(s[:start])
+		if budget -= JSONSize(char); budget < 0 {
+			break
+		}
+		start -= size
+	}
+	return s[start:]
+}
+
+var escapeSequence = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]`)
+
+// Printed is Clean for what a program printed, whose colour codes go whole.
+func Printed(s string) string { return Clean(escapeSequence.ReplaceAllString(s, "")) }

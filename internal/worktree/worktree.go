@@ -1,0 +1,138 @@
+package worktree
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/leasehub/leasehub/internal/sandbox"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+// scripts defines the shell functions that run git in the sandbox.
+//
+//go:embed scripts.sh
+var scripts string
+
+// Worktree is a checkout that commands have had, and so cannot be trusted.
+type Worktree struct {
+	// Box has the checkout as its working folder, and the copy's objects at Objects.
+	Box     sandbox.Box
+	Objects string
+	// Base is the commit of the default branch when the checkout was made.
+	Base string
+}
+
+// ErrGit means that git failed on the worktree. The text is git's own.
+var ErrGit = errors.New("git failed in the worktree")
+
+// call runs one of the scripts' functions with a temporary folder of its own.
+func (w Worktree) call(ctx context.Context, function string, stdout io.Writer) error {
+	scratch, err := os.MkdirTemp("", "leasehub-git")
+	if err != nil {
+		return err
+	}
+	defer Remove(scratch) //nolint:errcheck // It holds nothing of value.
+	w.Box.Mounts = append(slices.Clip(w.Box.Mounts), sandbox.Mount{Host: scratch, Path: "/tmp", Writable: true})
+	w.Box.Env = append(slices.Clip(w.Box.Env), "BASE="+w.Base, "SHARED_OBJECTS="+w.Objects)
+
+	stderr := &prefix{limit: 500}
+	code, err := w.Box.Run(ctx, scripts+"\n"+function, stdout, stderr)
+	if err == nil && code != 0 {
+		err = fmt.Errorf("%w: %s", ErrGit, text.Line(stderr.String()))
+	}
+	return err
+}
+
+// Excerpt is the start of a text.
+type Excerpt struct {
+	Text string
+	Cut  bool
+}
+
+// Info is the state of a worktree.
+type Info struct {
+	Branch  string
+	Status  Excerpt // in git's porcelain format
+	Commits []string
+	// Diff has all changes since the checkout parted from Base, uncommitted and untracked ones too.
+	Diff Excerpt
+}
+
+// Info looks at the worktree, and changes nothing.
+func (w Worktree) Info(ctx context.Context) (Info, error) {
+	var branch, commits Excerpt
+	var info Info
+	for _, part := range []struct {
+		function string
+		limit    int
+		into     *Excerpt
+	}{{"branch", 300, &branch}, {"status", 6000, &info.Status}, {"commits", 3000, &commits}, {"changes", 24_000, &info.Diff}} {
+		enough, stop := context.WithCancel(ctx)
+		out := &prefix{limit: part.limit, full: stop}
+		err := w.call(enough, part.function, out)
+		if stop(); err != nil && !out.cut {
+			return info, err
+		}
+		*part.into = Excerpt{strings.ToValidUTF8(out.String(), "\uFFFD"), out.cut}
+	}
+	info.Branch, info.Commits = text.Line(branch.Text), strings.Split(strings.TrimSpace(text.Clean(commits.Text)), "\n")
+	return info, nil
+}
+
+// Save points a ref of the copy at one commit whose files are the worktree's, tracked
+// or not but less those that git ignores, and whose parents are all its branches
+// and stashes. It changes nothing in the worktree.
+func (w Worktree) Save(ctx context.Context, to *Copy, ref string) error {
+	bundle, err := os.CreateTemp("", "leasehub-bundle")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(bundle.Name())
+	// Through a pipe, so that the sandbox holds no file of the host.
+	if err := errors.Join(w.call(ctx, "save", io.MultiWriter(bundle)), bundle.Close()); err != nil {
+		return err
+	}
+	return to.keep(ctx, bundle.Name(), ref)
+}
+
+// Remove deletes a folder that commands have had, even where they made it read-only.
+func Remove(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, unreadable error) error {
+		if unreadable == nil && entry.IsDir() {
+			_ = root.Chmod(name, 0o700)
+		}
+		return nil
+	}) // RemoveAll reports whatever is still in the way.
+	return os.RemoveAll(dir)
+}
+
+// prefix keeps the start of what is written to it, and calls full if there is more.
+type prefix struct {
+	strings.Builder
+	limit int
+	full  func()
+	cut   bool
+}
+
+func (p *prefix) Write(b []byte) (int, error) {
+	kept, _ := p.Builder.Write(b[:min(len(b), p.limit-p.Len())])
+	if p.cut = p.cut || kept < len(b); p.cut && p.full != nil {
+		p.full()
+	}
+	return len(b), nil
+}

@@ -1,0 +1,50 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/leasehub/leasehub/coordinator"
+)
+
+// ServeRunLog serves GET /api/runs/{id}/log. It passes the same gate as run_log and
+// answers with the same JSON. With follow=true it streams the lines as plain text,
+// and then new ones, until no task of the run is running.
+func (h *Handler) ServeRunLog(w http.ResponseWriter, r *http.Request) {
+	authenticate := func() (coordinator.Caller, error) { return h.authenticate(r) }
+	caller, err := authenticate()
+	if err != nil {
+		h.refuseHTTP(w, "run log", err)
+		return
+	}
+	req, query := &request{Handler: h, caller: caller, connected: r.Context()}, r.URL.Query()
+	tail, _ := strconv.Atoi(cmp.Or(query.Get("tail"), strconv.Itoa(defaultTail))) // The gate refuses the 0 of a bad one.
+	follow, _ := strconv.ParseBool(query.Get("follow"))
+	arguments, _ := json.Marshal(struct { // A string and a number always marshal.
+		Run  string `json:"run"`
+		Tail int    `json:"tail"`
+	}{r.PathValue("id"), tail})
+
+	result, err := req.call(r.Context(), toolNamed("run_log"), arguments)
+	if err != nil {
+		h.refuseHTTP(w, "run log", err)
+		return
+	}
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	if held := (actionBrief{}); !follow || json.Unmarshal(result, &held) != nil || held.ActionID != "" {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, "%s\n", result)
+		return
+	}
+
+	ctx, cancel := req.whileWanted(r.Context())
+	defer cancel()
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	if err := h.runs.Follow(ctx, authenticate, r.PathValue("id"), tail, w, http.NewResponseController(w).Flush); err != nil {
+		panic(http.ErrAbortHandler) // So that the client does not take it for the run's end.
+	}
+}

@@ -1,0 +1,116 @@
+package mcp
+
+import (
+	"context"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/internal/runs"
+)
+
+func runsTools() []*tool {
+	const worker = coordinator.Worker
+	return []*tool{
+		define(spec{"start_run",
+			"Make a run: a checkout of the project on its own branch, in which commands run in a sandbox with no network.",
+			worker, 2, adds}, (*request).startRun),
+		define(spec{"run_bash",
+			"Run a bash command in the worktree and wait for it. If it outlasts the wait it goes on, and you get its task.",
+			worker, 2, alters}, (*request).runBash),
+		define(spec{"answer_prompt",
+			"Answer the question that a task asked with `leasehub ask`.",
+			worker, 2, adds}, (*request).answerPrompt),
+		define(spec{"cancel_run",
+			"Stop all tasks of a run, and let no more start. The worktree stays.",
+			worker, 2, alters}, (*request).cancelRun),
+		definePlanned(spec{"delete_run",
+			"Save a run's work to a ref in the hub's copy of the repository, then remove its worktree. The log and artifacts stay.",
+			worker, 3, alters}, (*request).deleteRun),
+		define(spec{"task_run",
+			"Start a bash command in the worktree and return at once. It outlives a restart of the hub.",
+			worker, 2, alters}, (*request).taskRun),
+		define(spec{"task_wait",
+			"Wait until a task ends or asks a question.",
+			worker, 1, reads}, (*request).taskWait),
+		define(spec{"task_output",
+			"Read what a task has printed, from a byte offset.",
+			worker, 1, reads}, (*request).taskOutput),
+		define(spec{"task_autopsy",
+			"Say how an ended task died: D-01 succeeded, D-02 failed, D-03 stopped, D-06 evidence tampered with, D-08 crashed.",
+			worker, 1, reads}, (*request).taskAutopsy),
+		define(spec{"task_kill",
+			"Stop a task and every process that it started.",
+			worker, 2, alters}, (*request).taskKill),
+		define(spec{"task_adopt",
+			"Judge a task by its evidence alone: its lock, whether that very process lives, and its exit file.",
+			worker, 1, reads}, (*request).taskAdopt),
+	}
+}
+
+type startRunArgs struct {
+	projectArgs
+	LeaseID string `json:"lease_id,omitempty" jsonschema:"Work on this lease's issue and branch. Running tasks then renew it."`
+	Title   string `json:"title,omitempty" jsonschema:"What the run is for, shown to people."`
+}
+
+func (a *startRunArgs) lease() *string { return &a.LeaseID }
+
+type startedReply struct {
+	runBrief
+	BaseCommit string `json:"base_commit"`
+	Workdir    string `json:"workdir" jsonschema:"Where commands start."`
+	Artifacts  string `json:"artifacts" jsonschema:"$LEASEHUB_ARTIFACTS, for plan.md, roster.json and reports/NAME."`
+	Warning    string `json:"warning,omitempty"`
+}
+
+func (r *request) startRun(ctx context.Context, in startRunArgs) (startedReply, error) {
+	run, err := r.runs.Start(ctx, r.caller, in.Project, in.LeaseID, in.Title)
+	if err != nil {
+		return startedReply{}, err
+	}
+	reply := startedReply{shapeRun(runs.Summary{Run: run.Run, State: "idle"}), run.BaseCommit, run.Workdir, run.Artifacts, ""}
+	if run.Stale != "" {
+		reply.Warning = "The checkout is from the hub's last copy, and may be behind: " + run.Stale
+	}
+	return reply, nil
+}
+
+type answerArgs struct {
+	runArgs
+	Answer string `json:"answer" jsonschema:"At most 8000 bytes."`
+}
+
+type answeredReply struct {
+	Status   string `json:"status" jsonschema:"answered"`
+	Task     string `json:"task"`
+	Question string `json:"question"`
+}
+
+func (r *request) answerPrompt(ctx context.Context, in answerArgs) (answeredReply, error) {
+	t, err := r.runs.Answer(ctx, r.caller, string(in.Run), in.Answer)
+	return answeredReply{"answered", t.ID, t.Question}, err
+}
+
+type cancelledReply struct {
+	Status  string `json:"status" jsonschema:"cancelled"`
+	Stopped int    `json:"tasks_stopped"`
+}
+
+func (r *request) cancelRun(ctx context.Context, in runArgs) (cancelledReply, error) {
+	stopped, err := r.runs.Cancel(ctx, r.caller, string(in.Run))
+	return cancelledReply{"cancelled", stopped}, err
+}
+
+type deletedReply struct {
+	Status     string `json:"status" jsonschema:"deleted"`
+	Run        string `json:"run"`
+	SavedRef   string `json:"saved_ref"`
+	Repository string `json:"repository" jsonschema:"The path of the hub's copy, which has that ref."`
+}
+
+func (r *request) deleteRun(ctx context.Context, in runArgs) (actions.Plan[deletedReply], error) {
+	plan, err := r.runs.PlanDelete(ctx, r.caller, string(in.Run))
+	return actions.Shape(plan, func(d runs.Deleted) (deletedReply, error) {
+		return deletedReply{"deleted", d.RunID, d.SavedRef, d.CopyPath}, nil
+	}), err
+}
