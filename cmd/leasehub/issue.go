@@ -12,7 +12,9 @@ import (
 )
 
 func issueCommand(s *settings) *cobra.Command {
-	return group("issue", "Add, list and queue the issues of a running hub", issueAddCommand(s), issueListCommand(s), issueQueueCommand(s))
+	return group("issue", "Add, list, queue and lease the issues of a running hub",
+		issueAddCommand(s), issueListCommand(s), issueQueueCommand(s),
+		issueClaimCommand(s), issueHeartbeatCommand(s), issueCompleteCommand(s), issueReleaseCommand(s))
 }
 
 func issueAddCommand(s *settings) *cobra.Command {

@@ -33,8 +33,10 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().StringVarP(&s.configPath, "config", "c", "", "the config `file` (default ./server.yaml, else one local project for this folder)")
-	root.AddCommand(serveCommand(&s), tokenCommand(&s), issueCommand(&s), projectCommand(&s),
-		approveCommand(&s), rejectCommand(&s), runCommand(&s), askCommand(), superviseCommand(), mcpCommand(&s), versionCommand())
+	root.AddCommand(
+		initCommand(&s), serveCommand(&s), connectCommand(&s), mcpCommand(&s), tokenCommand(&s),
+		statusCommand(&s), issueCommand(&s), projectCommand(&s), approveCommand(&s), rejectCommand(&s),
+		runCommand(&s), askCommand(), superviseCommand(), backupCommand(&s), versionCommand())
 	return root
 }
 

@@ -15,9 +15,7 @@ import (
 // other people's text stays within its cell. With no rows it says ifEmpty.
 func printList[T any](cmd *cobra.Command, asJSON bool, ifEmpty, header string, items []T, row func(T) []string) error {
 	if asJSON {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(append([]T{}, items...))
+		return printJSON(cmd, append([]T{}, items...))
 	}
 	if len(items) == 0 {
 		cmd.PrintErrln(ifEmpty)
@@ -33,4 +31,10 @@ func printList[T any](cmd *cobra.Command, asJSON bool, ifEmpty, header string, i
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
+}
+
+func printJSON[T any](cmd *cobra.Command, value T) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

@@ -73,12 +73,13 @@ func (g greeter) greet(url string) {
 	fmt.Fprintf(g.out, "Leasehub is ready at %s\n", url)
 	fmt.Fprintf(g.out, "Its data is in %s\n", g.cfg.DataDir)
 	if g.cfg.Path == "" {
-		fmt.Fprintf(g.out, "There is no server.yaml here, so it serves one local project, %s. For GitHub or Gitea, start from server.yaml.example.\n", g.cfg.Projects[0].Name)
+		fmt.Fprintf(g.out, "There is no server.yaml here, so it serves one local project, %s. For GitHub or Gitea: %s init\n", g.cfg.Projects[0].Name, g.leasehub)
 	}
 	fmt.Fprintf(g.out, `
-Connect an agent in either way:
-  over HTTP    %s/mcp, with a bearer token from: %[2]s token create NAME --role worker
-  over stdio   run in this folder: %[2]s mcp
+Connect an agent in any of these ways:
+  a known client   %[2]s connect claude|codex|cursor|vscode
+  over HTTP        %[1]s/mcp, with a bearer token from: %[2]s token create NAME --role worker
+  over stdio       run in this folder: %[2]s mcp
 
 `, url, g.leasehub)
 }

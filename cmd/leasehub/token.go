@@ -55,10 +55,8 @@ func tokenCreateCommand(s *settings) *cobra.Command {
 				}
 			}
 			return s.withTokens(cmd, func(cfg *config.Config, tokens *auth.Tokens) error {
-				for i, name := range grant.Projects {
-					if grant.Projects[i], err = projectName(cfg, name); err != nil {
-						return err
-					}
+				if err := resolveProjects(cfg, grant.Projects); err != nil {
+					return err
 				}
 				secret, err := tokens.Create(cmd.Context(), grant)
 				if err == nil {
@@ -69,22 +67,30 @@ func tokenCreateCommand(s *settings) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&role, "role", "", "viewer, worker, manager or admin")
-	// Not a slice flag, which would read an empty value as no limit at all.
-	cmd.Flags().StringArrayVarP(&grant.Projects, "project", "p", nil, "limit the token to this `project`; repeat for more (default all)")
+	reachFlag(cmd, &grant)
 	cmd.Flags().StringVar(&lifetime, "expires-in", "", "end the token after this `long`, such as 12h or 7d (default never)")
 	return cmd
 }
 
-// projectName finds a configured project by its name or owner/repo.
-func projectName(cfg *config.Config, wanted string) (string, error) {
+func reachFlag(cmd *cobra.Command, grant *auth.Grant) {
+	// Not a slice flag, which would read an empty value as no limit at all.
+	cmd.Flags().StringArrayVarP(&grant.Projects, "project", "p", nil, "limit the token to this `project`; repeat for more (default all)")
+}
+
+// resolveProjects replaces each name or owner/repo with the configured project's name.
+func resolveProjects(cfg *config.Config, wanted []string) error {
 	var names []string
+	byKey := make(map[string]string)
 	for _, p := range cfg.Projects {
-		if strings.EqualFold(p.Name, wanted) || strings.EqualFold(p.Owner+"/"+p.Repo, wanted) {
-			return p.Name, nil
-		}
 		names = append(names, p.Name)
+		byKey[strings.ToLower(p.Name)], byKey[strings.ToLower(p.Owner+"/"+p.Repo)] = p.Name, p.Name
 	}
-	return "", fmt.Errorf("no project is called %q; the projects are %s", wanted, strings.Join(names, ", "))
+	for i, given := range wanted {
+		if wanted[i] = byKey[strings.ToLower(given)]; wanted[i] == "" {
+			return fmt.Errorf("no project is called %q; the projects are %s", given, strings.Join(names, ", "))
+		}
+	}
+	return nil
 }
 
 func tokenListCommand(s *settings) *cobra.Command {

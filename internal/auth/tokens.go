@@ -19,8 +19,8 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-// ErrNameTaken means that a token which has not been revoked has the name.
-var ErrNameTaken = errors.New("the name is taken")
+// errNameTaken means that a token which has not been revoked has the name.
+var errNameTaken = errors.New("the name is taken")
 
 var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@ -]*$`)
 
@@ -84,9 +84,20 @@ func (t *Tokens) Create(ctx context.Context, grant Grant) (string, error) {
 		return "", err
 	}
 	if !created {
-		return "", fmt.Errorf("cannot create the token %q: %w; choose another, or revoke that token first", grant.Name, ErrNameTaken)
+		return "", fmt.Errorf("cannot create the token %q: %w; choose another, or revoke that token first", grant.Name, errNameTaken)
 	}
 	return secret, nil
+}
+
+// CreateNumbered is Create, but adds a number to a name that is taken.
+func (t *Tokens) CreateNumbered(ctx context.Context, grant Grant) (string, error) {
+	name := grant.Name
+	secret, err := t.Create(ctx, grant)
+	for n := 2; errors.Is(err, errNameTaken); n++ {
+		grant.Name = fmt.Sprintf("%s-%d", name, n)
+		secret, err = t.Create(ctx, grant)
+	}
+	return secret, err
 }
 
 // Authenticate returns the caller that a secret stands for. A secret that is

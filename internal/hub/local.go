@@ -29,7 +29,13 @@ func LocalURL(cfg *config.Config) (string, error) {
 	return readLine(filepath.Join(cfg.DataDir, urlFile))
 }
 
-// LocalToken returns that hub's own admin or worker token.
+// HasRun reports whether a hub has ever run on a config's data folder.
+func HasRun(cfg *config.Config) bool {
+	_, err := LocalToken(cfg, coordinator.Admin)
+	return err == nil
+}
+
+// LocalToken returns a hub's own admin or worker token.
 func LocalToken(cfg *config.Config, role coordinator.Role) (string, error) {
 	return readLine(tokenFile(cfg, role))
 }
@@ -59,12 +65,7 @@ func (h *Hub) ensureToken(ctx context.Context, role coordinator.Role) error {
 		return err
 	}
 	// Other hubs on this database have tokens of their own.
-	grant := auth.Grant{Name: "local-" + string(role), Role: role}
-	secret, err := tokens.Create(ctx, grant)
-	for n := 2; errors.Is(err, auth.ErrNameTaken); n++ {
-		grant.Name = fmt.Sprintf("local-%s-%d", role, n)
-		secret, err = tokens.Create(ctx, grant)
-	}
+	secret, err := tokens.CreateNumbered(ctx, auth.Grant{Name: "local-" + string(role), Role: role})
 	if err != nil {
 		return err
 	}

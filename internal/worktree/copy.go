@@ -87,7 +87,7 @@ func (c *Copy) Fetch(ctx context.Context, origin func(context.Context) (forge.Or
 	from, err := origin(ctx)
 	if err == nil {
 		err = c.write(ctx, c.repo("http.extraHeader="+from.Header, "fetch.unpackLimit=1000"),
-			[]string{"fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", from.URL, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"},
+			[]string{"fetch", "--quiet", "--prune", "--update-shallow", "--no-write-fetch-head", "--", from.URL, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"},
 			[]string{"symbolic-ref", "HEAD", "refs/heads/" + from.DefaultBranch},
 			[]string{"pack-refs", "--all"})
 	}

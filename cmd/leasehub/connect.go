@@ -1,0 +1,87 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/hub"
+)
+
+// agentClient is how one MCP client is configured. The token stays in a variable,
+// because these files get committed.
+type agentClient struct {
+	file         string
+	settings     string // with %q for the URL
+	instructions string // the file that its agent reads
+}
+
+var agentClients = map[string]agentClient{
+	"claude": {".mcp.json", `{
+  "mcpServers": {
+    "leasehub": {"type": "http", "url": %q, "headers": {"Authorization": "Bearer ${LEASEHUB_AGENT_TOKEN}"}}
+  }
+}`, "CLAUDE.md"},
+	"codex": {"~/.codex/config.toml", `[mcp_servers.leasehub]
+url = %q
+bearer_token_env_var = "LEASEHUB_AGENT_TOKEN"`, "AGENTS.md"},
+	"cursor": {".cursor/mcp.json", `{
+  "mcpServers": {
+    "leasehub": {"url": %q, "headers": {"Authorization": "Bearer ${env:LEASEHUB_AGENT_TOKEN}"}}
+  }
+}`, "AGENTS.md"},
+	"vscode": {".vscode/mcp.json", `{
+  "servers": {
+    "leasehub": {"type": "http", "url": %q, "headers": {"Authorization": "Bearer ${env:LEASEHUB_AGENT_TOKEN}"}}
+  }
+}`, "AGENTS.md"},
+}
+
+const agentParagraph = `Take work only from the leasehub tools. Call request_work, do what the issue asks on the branch that it
+names, and call heartbeat_issue with a note every few minutes. Finish with complete_issue, or with release_issue and a
+reason if you cannot. If a call answers lease_lost, stop. Never set status labels yourself.`
+
+func connectCommand(s *settings) *cobra.Command {
+	names := slices.Sorted(maps.Keys(agentClients))
+	var withRuns bool
+	grant := auth.Grant{Role: coordinator.Worker}
+	cmd := &cobra.Command{
+		Use:       "connect " + strings.Join(names, "|"),
+		Short:     "Make a worker token and print a client's configuration",
+		ValidArgs: names,
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.withTokens(cmd, func(cfg *config.Config, tokens *auth.Tokens) error {
+				url, err := hub.LocalURL(cfg)
+				if err != nil {
+					return errors.New("start the hub first, with `leasehub serve`, so that its address is known")
+				}
+				if url += "/mcp"; withRuns {
+					url += "?toolsets=work,watch,repo,runs"
+				}
+				if err := resolveProjects(cfg, grant.Projects); err != nil {
+					return err
+				}
+				grant.Name = args[0]
+				secret, err := tokens.CreateNumbered(cmd.Context(), grant)
+				if err != nil {
+					return err
+				}
+				client := agentClients[args[0]]
+				fmt.Fprintf(cmd.OutOrStdout(), "1. Set this where the client starts. It is shown this once.\n\nexport LEASEHUB_AGENT_TOKEN=%s\n\n2. Put this in %s:\n\n%s\n\n3. Add this to %s:\n\n%s\n",
+					secret, client.file, fmt.Sprintf(client.settings, url), client.instructions, agentParagraph)
+				return nil
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&withRuns, "runs", false, "also list the tools that run commands in sandboxed worktrees")
+	reachFlag(cmd, &grant)
+	return cmd
+}

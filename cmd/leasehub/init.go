@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leasehub/leasehub/config"
+)
+
+func initCommand(s *settings) *cobra.Command {
+	var forge string
+	cmd := &cobra.Command{
+		Use:     "init [URL]",
+		Short:   "Write a server.yaml for a repository, by default this checkout's origin",
+		Example: "  leasehub init https://github.com/acme/api\n  leasehub init git@git.example.com:acme/api.git --forge gitea",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				origin, err := exec.CommandContext(cmd.Context(), "git", "remote", "get-url", "origin").Output()
+				if err != nil {
+					return errors.New("this folder is no git checkout with an origin; give the repository's URL")
+				}
+				args = []string{string(origin)}
+			}
+			project, err := config.ProjectAt(args[0], config.Forge(strings.ToLower(forge)))
+			if errors.Is(err, config.ErrUnknownForge) {
+				return fmt.Errorf("%w; add --forge gitea, or --forge github for GitHub Enterprise", err)
+			}
+			if err != nil {
+				return err
+			}
+			path := cmp.Or(s.configPath, "server.yaml")
+			if err := writeNew(path, config.Starter(project)); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s for %s/%s.\n\n%s\n  %s serve\n", path, project.Owner, project.Repo, tokenAdvice(project), s.commandLine())
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&forge, "forge", "", "github or gitea; needed unless the host is github.com")
+	return cmd
+}
+
+func writeNew(path, content string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists and was left as it is; add the project to its list by hand", path)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	return errors.Join(err, file.Close())
+}
+
+func tokenAdvice(p config.ProjectConfig) string {
+	const later = "Use a bot account's for real work, since people cannot approve pull requests opened under their own token."
+	if p.Forge == config.Gitea {
+		return fmt.Sprintf("Make a token with the scopes write:issue and write:repository at %s/user/settings/applications.\n%s\n\n  export GITEA_TOKEN=...", p.GiteaURL, later)
+	}
+	return "For a first try your own token will do.\n" + later + "\n\n  export GITHUB_TOKEN=$(gh auth token)"
+}
