@@ -10,6 +10,10 @@ type Config struct {
 	// Listen is the host and port to serve on. The default is 127.0.0.1:8080.
 	Listen string
 
+	// PublicURL is the address at which others reach the hub, if that is through a
+	// reverse proxy. It has no trailing slash.
+	PublicURL string
+
 	// DataDir is the absolute path of the folder for the SQLite file and the
 	// hub's own tokens. The default is a folder for this config under the user's
 	// state directory.

@@ -11,6 +11,7 @@ import (
 func (c *Config) keys() keyTable {
 	return keyTable{
 		"listen":             parsed(&c.Listen, parseListen),
+		"public_url":         parsed(&c.PublicURL, parsePublicURL),
 		"data_dir":           filePath(&c.DataDir),
 		"database":           parsed(&c.Database, parseDatabase),
 		"poll_interval":      parsed(&c.PollInterval, ParseDuration),

@@ -34,6 +34,14 @@ func parseServerURL(text, apiPath string) (*url.URL, error) {
 	return &url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: path}, nil
 }
 
+func parsePublicURL(text string) (string, error) {
+	u, err := parseServerURL(text, "/mcp")
+	if err != nil {
+		return "", err
+	}
+	return u.String(), nil
+}
+
 // normalizeRepository sets Owner and Repo from any way of writing them. The
 // server is nil for a local project.
 func (p *ProjectConfig) normalizeRepository(server *url.URL, found *problems) {

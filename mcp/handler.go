@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -101,9 +102,9 @@ func NewHTTPHandler(opts Options) (*Handler, error) {
 		}
 	}
 	server.AddReceivingMiddleware(listForCaller)
-	h.transport = http.NewCrossOriginProtection().Handler(sdk.NewStreamableHTTPHandler(
+	h.transport = http.NewCrossOriginProtection().Handler(admitPublicHost(opts.Config.PublicURL, sdk.NewStreamableHTTPHandler(
 		func(*http.Request) *sdk.Server { return server },
-		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequestBytes}))
+		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequestBytes})))
 	return h, nil
 }
 
@@ -201,4 +202,20 @@ func listForCaller(next sdk.MethodHandler) sdk.MethodHandler {
 		}
 		return result, err
 	}
+}
+
+// admitPublicHost gets a reverse proxy's requests past the SDK, which on loopback
+// refuses every other Host so that a web page cannot rebind its name to the hub.
+func admitPublicHost(publicURL string, next http.Handler) http.Handler {
+	public, err := url.Parse(publicURL)
+	if err != nil || public.Host == "" {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if asked := (url.URL{Host: r.Host}); strings.EqualFold(asked.Hostname(), public.Hostname()) {
+			r = r.Clone(r.Context())
+			r.Host = "localhost"
+		}
+		next.ServeHTTP(w, r)
+	})
 }

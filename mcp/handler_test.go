@@ -112,3 +112,23 @@ func TestToolsetsChooseWhatIsListedAndTheRoleWhatIsAllowed(t *testing.T) {
 		narrow.Refused("forbidden: manager", "queue_issues", `{"numbers": [1]}`)
 	})
 }
+
+func TestOnlyThePublicURLsHostMayComeThroughAProxy(t *testing.T) {
+	hubtest.Each(t, func(s *hubtest.Site) {
+		s.Settings += "public_url: https://hub.example.com/\n"
+		s.AddProject(config.Local)
+		s.Start()
+		_, token := s.Token(viewer)
+		for host, want := range map[string]int{"hub.example.com": 200, "HUB.example.com:443": 200, "other.example.com": 403} {
+			req, err := http.NewRequestWithContext(s.Context(), http.MethodPost, s.URL+"/mcp", strings.NewReader(`{"jsonrpc": "2.0", "id": 1, "method": "ping"}`))
+			s.OK(err)
+			req.Host = host
+			req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+			resp, err := http.DefaultClient.Do(req)
+			s.OK(err)
+			if resp.Body.Close(); resp.StatusCode != want {
+				s.Errorf("%s got %d, want %d", host, resp.StatusCode, want)
+			}
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,8 +60,9 @@ func connectCommand(s *settings) *cobra.Command {
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return s.withTokens(cmd, func(cfg *config.Config, tokens *auth.Tokens) error {
-				url, err := hub.LocalURL(cfg)
-				if err != nil {
+				local, _ := hub.LocalURL(cfg)
+				url := cmp.Or(cfg.PublicURL, local)
+				if url == "" {
 					return errors.New("start the hub first, with `leasehub serve`, so that its address is known")
 				}
 				if url += "/mcp"; withRuns {
