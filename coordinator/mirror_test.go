@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"code.gitea.io/sdk/gitea"
 
@@ -268,7 +269,18 @@ func TestAnIdleGitHubProjectCostsOnly304s(t *testing.T) {
 			}
 			return nil
 		}
-		testenv.Eventually(w, charged) // The last changes are listed for a few seconds.
+		// The last changes are listed for a few seconds, and then the cursor moves once more.
+		quietSince := time.Now()
+		testenv.Eventually(w, func() error {
+			if err := charged(); err != nil {
+				quietSince = time.Now()
+				return err
+			}
+			if time.Since(quietSince) < 5*time.Second {
+				return errors.New("it may not have settled yet")
+			}
+			return nil
+		})
 		for range 5 {
 			w.ok(charged())
 		}

@@ -39,7 +39,7 @@ func onRemoteForges(t *testing.T, test contract) {
 	for _, kind := range []config.Forge{config.Gitea, config.GitHub} {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
-			r := forgetest.New(t, kind, nil)
+			r := forgetest.NewWithFiles(t, kind, nil)
 			test(t, r, r.Client(t))
 		})
 	}

@@ -57,7 +57,6 @@ func (r *Repo) DeleteComment(t testing.TB, number int, id int64) {
 func (r *Repo) OpenPullRequest(t testing.TB) int {
 	t.Helper()
 	r.onGitHub(t, "pull requests")
-	r.needMain(t)
 	branch := uniqueName("branch")
 	r.Commit(t, branch, map[string]string{branch + ".txt": "hello\n"})
 	pull, err := r.Pulls.CreatePullRequest(t.Context(), forge.NewPullRequest{Title: "A pull request", Head: branch, Base: "main"})

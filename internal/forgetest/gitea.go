@@ -36,7 +36,13 @@ func NewGitea(t testing.TB) *Gitea {
 // CreateRepo makes a private repository with no commits, for a user or an organisation.
 func (g *Gitea) CreateRepo(t testing.TB, owner, name string) {
 	t.Helper()
-	_, _, err := g.API.AdminCreateRepo(owner, sdk.CreateRepoOption{Name: name, Private: true, DefaultBranch: "main"})
+	g.createRepo(t, owner, name, false)
+}
+
+// A first commit is too slow for every test to wait for.
+func (g *Gitea) createRepo(t testing.TB, owner, name string, firstCommit bool) {
+	t.Helper()
+	_, _, err := g.API.AdminCreateRepo(owner, sdk.CreateRepoOption{Name: name, Private: true, AutoInit: firstCommit, DefaultBranch: "main"})
 	must(t, err)
 }
 

@@ -4,11 +4,8 @@ package forgetest
 
 import (
 	"crypto/rand"
-	"encoding/base64"
 	"strings"
 	"testing"
-
-	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
@@ -45,8 +42,6 @@ type Repo struct {
 
 	// Gitea reaches the server as its administrator, and is nil on other forges.
 	Gitea *Gitea
-
-	hasMain bool
 }
 
 // Remote is a client of a forge that has every contract.
@@ -61,6 +56,11 @@ type Remote interface {
 // db. The test is skipped if the forge's server is not to be had.
 func New(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 	t.Helper()
+	return create(t, kind, db, false)
+}
+
+func create(t testing.TB, kind config.Forge, db *store.DB, withFiles bool) *Repo {
+	t.Helper()
 	name := uniqueName("repo")
 	r := &Repo{Config: config.ProjectConfig{Name: name, Repo: name, Forge: kind, Phase: config.Development}}
 	var (
@@ -70,7 +70,7 @@ func New(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 	switch kind {
 	case config.Gitea:
 		r.Gitea = NewGitea(t)
-		r.Gitea.CreateRepo(t, giteaAdmin, name)
+		r.Gitea.createRepo(t, giteaAdmin, name, withFiles)
 		r.Proxy = NewProxy(t, r.Gitea.URL)
 		r.Config.Owner, r.Config.GiteaURL, r.Config.GiteaToken = giteaAdmin, r.Proxy.URL, config.Secret(r.Gitea.Token)
 		direct, err = gitea.New(gitea.Options{URL: r.Gitea.URL, Token: r.Gitea.Token, Owner: giteaAdmin, Repo: name})
@@ -97,26 +97,13 @@ func New(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 // then has a main branch, whose one commit holds README.md.
 func NewWithFiles(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 	t.Helper()
-	r := New(t, kind, db)
-	r.needMain(t)
+	r := create(t, kind, db, true)
 	if kind == config.Local {
 		r.Config.Path = initBare(t).Dir
 		r.Reader = local.NewRepo(r.Config.Path)
 		r.Commit(t, "main", map[string]string{"README.md": "# " + r.Config.Repo + "\n\n"})
 	}
 	return r
-}
-
-// needMain makes the first commit on Gitea, which is too slow for every test to wait for.
-func (r *Repo) needMain(t testing.TB) {
-	t.Helper()
-	if r.Gitea == nil || r.hasMain {
-		return
-	}
-	readme := base64.StdEncoding.EncodeToString([]byte("# " + r.Config.Repo + "\n\n"))
-	_, _, err := r.Gitea.API.CreateFile(r.Config.Owner, r.Config.Repo, "README.md", sdk.CreateFileOptions{Content: readme})
-	must(t, err)
-	r.hasMain = true
 }
 
 // Client returns a new tracker made from Config, as the hub would make it. Its
