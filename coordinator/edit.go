@@ -54,16 +54,30 @@ func (c *ForgeWorkCoordinator) UpdateIssue(ctx context.Context, caller Caller, p
 
 	var view Issue
 	err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) error {
-		// While the forge lags it may have shown the label all along, and so no change.
-		if slices.Equal(c.labels.statuses(slices.Concat(update.Labels, update.AddLabels)), []string{statusQueued}) && is.Open && is.status != statusClaimed {
-			if err := c.queue(tx, caller, is); err != nil {
-				return err
-			}
+		if err := c.insist(tx, caller, is, c.labels.statuses(slices.Concat(update.Labels, update.AddLabels))); err != nil {
+			return err
 		}
 		view = c.view(is)
 		return is.record(tx, events.Event{Kind: events.Edited, Actor: caller.Name, Detail: strings.Join(changed, ", ")})
 	})
 	return &view, err
+}
+
+// insist puts in force the status that a manager has just labelled an issue with.
+// The forge alone may not tell of it: while it lags it may have shown that label all
+// along, and a delivery under way may add another.
+func (c *ForgeWorkCoordinator) insist(tx *store.Tx, caller Caller, is *issue, statuses []string) error {
+	if len(statuses) != 1 || !is.Open || is.status == statusClaimed {
+		return nil
+	}
+	switch statuses[0] {
+	case statusQueued:
+		return c.queue(tx, caller, is)
+	case statusNeedsQC, statusNeedsHuman:
+		is.setStatus(tx, statuses[0])
+		return c.save(tx, is)
+	}
+	return nil
 }
 
 // check cleans the update, and names what it changes.
