@@ -151,6 +151,8 @@ func (r *request) worktreeInfo(ctx context.Context, in runArgs) (worktreeReply, 
 		reply.Note = "The run has no worktree any more. Its work is at " + w.SavedRef + " in the hub's copy of the repository."
 	case !reply.Exists:
 		reply.Note = "The run has no worktree any more."
+	case w.Problem != "":
+		reply.Note = "A part is missing: " + w.Problem
 	case reply.Truncated:
 		reply.Note = "It was cut: see the rest with git, through run_bash."
 	}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -15,100 +14,15 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
-	"github.com/leasehub/leasehub/internal/forgetest"
-	"github.com/leasehub/leasehub/internal/git"
 	"github.com/leasehub/leasehub/internal/hubtest"
-	"github.com/leasehub/leasehub/internal/testenv"
 )
-
-// bench is a hub with one project, and a worker with one run on it.
-type bench struct {
-	*hubtest.Site
-	hub   *process
-	repo  *forgetest.Repo
-	agent *hubtest.Client
-	run   string
-}
-
-// newBench takes further keys of the sandbox, each followed by a comma.
-func newBench(s *hubtest.Site, kind config.Forge, limits string) *bench {
-	if !strings.Contains(limits, "bubblewrap") {
-		limits += "bubblewrap: " + testenv.Bubblewrap(s)
-	}
-	s.Settings += "sandbox: {" + limits + "}\n"
-	b := &bench{Site: s, repo: forgetest.NewWithFiles(s, kind, s.DB)}
-	s.List(b.repo.Config)
-	b.hub = serve(s)
-	b.agent = s.As(coordinator.Worker)
-	b.run = b.agent.Call("start_run", `{"title": "A test"}`).Get("run").String()
-	// Supervisors outlive the hub, and would outlive the test.
-	s.Cleanup(func() {
-		locks, _ := filepath.Glob(b.data("runs", "*", "control", "*", "supervisor"))
-		for _, lock := range locks {
-			signalSupervisor(lock, os.Kill)
-		}
-	})
-	return b
-}
-
-// onBench runs test on a local project, with each database.
-func onBench(t *testing.T, limits string, test func(b *bench)) {
-	hubtest.Each(t, func(s *hubtest.Site) { test(newBench(s, config.Local, limits)) })
-}
-
-// signalSupervisor signals the process that a lock names, if that is still a supervisor.
-func signalSupervisor(lock string, signal os.Signal) {
-	var pid int
-	content, _ := os.ReadFile(lock)
-	_, _ = fmt.Sscanf(string(content), "%d:", &pid)
-	if command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); string(command) == binary+"\x00supervise\x00" {
-		if p, err := os.FindProcess(pid); err == nil {
-			_ = p.Signal(signal)
-		}
-	}
-}
-
-func (b *bench) data(parts ...string) string {
-	return filepath.Join(append([]string{filepath.Dir(b.ConfigPath), "data"}, parts...)...)
-}
-
-func (b *bench) evidence(task, name string) string { return b.data("runs", b.run, "tasks", task, name) }
-
-func (b *bench) copy() git.Repo { return git.Repo{Dir: b.data("repos", b.repo.Config.Name+".git")} }
-
-func (b *bench) bash(command string) hubtest.Result {
-	b.Helper()
-	return b.agent.Call("run_bash", `{"run": %q, "command": %q, "wait_seconds": 45}`, b.run, command)
-}
-
-func (b *bench) start(command string) string {
-	b.Helper()
-	return b.agent.Call("task_run", `{"run": %q, "command": %q}`, b.run, command).Want("state", "running").Get("task").String()
-}
-
-// startGated starts a command that prints "started", and goes on with then once it is let through.
-func (b *bench) startGated(then string) (task string, letThrough func()) {
-	b.Helper()
-	gate := b.data("runs", b.run, "tmp", "gate")
-	_ = os.Remove(gate)
-	task = b.start("echo started; until [ -e /tmp/gate ]; do sleep 0.05; done; " + then)
-	b.agent.Await("output", "started\n", "task_output", `{"task": %q}`, task)
-	return task, func() { b.OK(os.WriteFile(gate, nil, 0o600)) }
-}
-
-// autopsy waits for a task to end.
-func (b *bench) autopsy(task string) hubtest.Result {
-	b.Helper()
-	b.agent.Await("next", "", "task_wait", `{"task": %q}`, task)
-	return b.agent.Call("task_autopsy", `{"task": %q}`, task)
-}
 
 func TestAWorkerCommitsInARunAndAManagerReadsIt(t *testing.T) {
 	t.Parallel()
 	for _, kind := range []config.Forge{config.Gitea, config.GitHub} {
 		t.Run(string(kind), func(t *testing.T) {
 			hubtest.Each(t, func(s *hubtest.Site) {
-				b := newBench(s, kind, "")
+				b := newRig(s, kind, "")
 				b.repo.Open(s, queued)
 				lease := b.agent.Call("request_work", `{}`).Get("lease_id").String()
 				b.run = b.agent.Call("start_run", `{"lease_id": %q}`, lease).Want("branch", "leasehub/issue-1").Want("warning", "").Get("run").String()
@@ -136,7 +50,7 @@ func TestAWorkerCommitsInARunAndAManagerReadsIt(t *testing.T) {
 }
 
 func TestTwentyRunsStartAtOnce(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		commit := b.repo.Commit(b, "main", map[string]string{"new.txt": "new\n"})
 		var starters sync.WaitGroup
 		for range 20 {
@@ -156,7 +70,7 @@ func TestTwentyRunsStartAtOnce(t *testing.T) {
 func TestRunningTasksRenewTheLease(t *testing.T) {
 	hubtest.Each(t, func(s *hubtest.Site) {
 		s.Settings += "lease: {ttl: 5s}\n"
-		b := newBench(s, config.Local, "")
+		b := newRig(s, config.Local, "")
 		b.repo.Open(s, queued)
 		b.run = b.agent.Call("start_run", `{"lease_id": %q}`, b.agent.Call("request_work", `{}`).Get("lease_id")).Get("run").String()
 		_, letThrough := b.startGated("")
@@ -164,53 +78,6 @@ func TestRunningTasksRenewTheLease(t *testing.T) {
 		letThrough()
 		b.agent.Call("request_work", `{}`).Want("attempt", "2")
 		b.agent.Call("run_status", `{"run": %q}`, b.run).Want("lease.state", "expired")
-	})
-}
-
-func TestDeletingARunSavesAllItsWorkFirst(t *testing.T) {
-	onBench(t, "", func(b *bench) {
-		b.bash(`set -e; git switch -qc aside; echo aside > aside; git add .; git commit -qm Aside; git switch -q -
-			echo stashed > stashed; git stash -qu; echo built > .gitignore; echo junk > built
-			echo edited >> README.md; echo loose > loose; git init -q inner; git -C inner -c user.name=a -c user.email=a@example.com commit -qm Inner --allow-empty
-			mkdir -p /tmp/cache/sealed; chmod -R a-w /tmp/cache`).Want("exit_code", "0")
-		person := b.As(coordinator.Admin)
-		remove := func() hubtest.Result {
-			id := b.agent.Call("delete_run", `{"run": %q}`, b.run).Want("status", "confirmation_required").Get("action_id")
-			return person.Call("approve_action", `{"action_id": %q}`, id)
-		}
-		remove().Want("status", "failed").Mentions("outcome", "inner is a repository of its own")
-		b.bash("rm -rf inner; cat loose").Want("stdout", "loose\n")
-		task := b.start("sleep 600")
-		ref := remove().Want("status", "done").Get("outcome|@fromstr|saved_ref").String()
-
-		files, err := b.copy().Output(b.Context(), "ls-tree", "--name-only", ref)
-		b.OK(err)
-		history, err := b.copy().Output(b.Context(), "log", "--format=%s", "--patch", ref)
-		b.OK(err)
-		if string(files) != ".gitignore\nREADME.md\nloose\n" || !strings.Contains(string(history), "+aside") || !strings.Contains(string(history), "+stashed") {
-			b.Errorf("saved:\n%s\n%s", files, history)
-		}
-		b.autopsy(task).Want("death_code", "D-03")
-		b.agent.Call("worktree_info", `{"run": %q}`, b.run).Want("exists", "false").Mentions("note", "no worktree")
-		b.agent.Refused("conflict: deleted", "run_bash", `{"run": %q, "command": "true"}`, b.run)
-		if _, err := os.Stat(b.data("runs", b.run, "work")); err == nil {
-			b.Error("the worktree is still there")
-		}
-	})
-}
-
-func TestRetentionSavesEvenAWorktreeWhoseRepositoryIsRuined(t *testing.T) {
-	hubtest.Each(t, func(s *hubtest.Site) {
-		b := newBench(s, config.Local, "")
-		b.bash("rm -rf .git; echo precious > loose").Want("exit_code", "0")
-		b.hub.kill()
-		s.Settings += "worktree_retention: 100ms\n"
-		s.Write()
-		serve(s)
-		s.Connect("/mcp", b.agent.Secret).Await("state", "deleted", "run_status", `{"run": %q}`, b.run)
-		if saved, err := b.copy().Output(s.Context(), "show", "refs/leasehub/runs/"+b.run+":loose"); string(saved) != "precious\n" {
-			s.Errorf("saved %q, %v", saved, err)
-		}
 	})
 }
 
@@ -227,7 +94,7 @@ func get(s *hubtest.Site, token, path string) string {
 }
 
 func TestAHiddenLogAnswersLikeAnUnknownRun(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		task := b.bash("echo private").Get("task")
 		for _, outsider := range []*hubtest.Client{b.As(coordinator.Viewer), b.As(coordinator.Worker)} {
 			if status := outsider.Call("run_status", `{"run": %q}`, b.run).Want("tasks.#", "1"); strings.Contains(status.Raw, "private") {
@@ -258,7 +125,7 @@ func TestAHiddenLogAnswersLikeAnUnknownRun(t *testing.T) {
 }
 
 func TestArtifactsAreReadOnlyFromTheirFolder(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		artifact := func(kind, name string) hubtest.Result {
 			return b.agent.Call("run_artifact", `{"run": %q, "kind": %q, "name": %q}`, b.run, kind, name)
 		}
@@ -283,7 +150,7 @@ func TestArtifactsAreReadOnlyFromTheirFolder(t *testing.T) {
 }
 
 func TestAConfinedConnectionHasOnlyItsRun(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		mine := b.run
 		b.run = b.agent.Call("start_run", `{}`).Get("run").String()
 		theirTask := b.bash("true").Get("task")
@@ -305,7 +172,7 @@ func TestAConfinedConnectionHasOnlyItsRun(t *testing.T) {
 }
 
 func TestAPersonFollowsARunFromTheTerminal(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		_, letThrough := b.startGated(`printf '\033[31mred\033[0m\n10%%\r100%%\nlast'`)
 		for command, want := range map[string]string{"run list": b.run + "  running", "run show " + b.run: "echo started", "run log " + b.run: "started\n"} {
 			if out, err := leasehub(b.Site, "", strings.Fields(command)...); err != nil || !strings.Contains(out, want) {

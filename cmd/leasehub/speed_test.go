@@ -30,14 +30,14 @@ func compare(b *testing.B, measured, baseline func()) {
 }
 
 func BenchmarkRunBashAgainstBareBubblewrap(b *testing.B) {
-	hub := newBench(hubtest.New(b, ""), config.Local, "")
+	hub := newRig(hubtest.New(b, ""), config.Local, "")
 	compare(b, func() { hub.bash("true").Want("exit_code", "0") }, func() {
 		hub.OK(exec.Command(testenv.Bubblewrap(b), "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true").Run())
 	})
 }
 
 func BenchmarkRunLogOn100MBAgainst100KB(b *testing.B) {
-	hub := newBench(hubtest.New(b, ""), config.Local, "")
+	hub := newRig(hubtest.New(b, ""), config.Local, "")
 	tailOf := func(size string) func() {
 		hub.run = hub.agent.Call("start_run", `{}`).Get("run").String()
 		hub.autopsy(hub.start("yes 'a line of an ordinary log' | head -c " + size))

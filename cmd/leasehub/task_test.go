@@ -16,7 +16,7 @@ import (
 	"github.com/leasehub/leasehub/internal/testenv"
 )
 
-func (b *bench) wantFile(path, pattern string) {
+func (b *rig) wantFile(path, pattern string) {
 	b.Helper()
 	if content, err := os.ReadFile(path); !regexp.MustCompile(pattern).Match(content) {
 		b.Errorf("%s holds %q, %v; want %s", filepath.Base(path), content, err, pattern)
@@ -24,7 +24,7 @@ func (b *bench) wantFile(path, pattern string) {
 }
 
 func TestATaskOutlivesKill9OfTheHub(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		asking := b.start(`leasehub ask "Still there?" > /tmp/answer`)
 		task, letThrough := b.startGated("echo finished; exit 7")
 		b.wantFile(b.evidence(task, "lock"), `^\d+:\d{10}$`)
@@ -56,7 +56,7 @@ func TestATaskOutlivesKill9OfTheHub(t *testing.T) {
 }
 
 // wantNoProcess checks that no process has the word in its command line.
-func (b *bench) wantNoProcess(word string) {
+func (b *rig) wantNoProcess(word string) {
 	testenv.Eventually(b, func() error {
 		commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 		for _, path := range commands {
@@ -69,7 +69,7 @@ func (b *bench) wantNoProcess(word string) {
 }
 
 func TestEachDeathComesFromARealProcess(t *testing.T) {
-	onBench(t, "max_processes: 40, ", func(b *bench) {
+	onRig(t, "max_processes: 40, ", func(b *rig) {
 		// A child that leaves the session and ignores signals, under a name to find it by.
 		stubborn := fmt.Sprintf(`setsid bash -c 'trap "" TERM HUP; exec -a %s sleep 600' & `, b.run)
 		b.autopsy(b.start(stubborn+"true")).Want("death_code", "D-01").Want("manner_of_death", "completed").Want("exit_code", "0")
@@ -100,7 +100,7 @@ func TestEachDeathComesFromARealProcess(t *testing.T) {
 }
 
 func TestTamperingAndEscapedWritesAreReported(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		for name, content := range map[string]string{"out.log": "STARTED\n", "exit.txt": "EXIT:0\n", "lock": "1:1"} {
 			task, letThrough := b.startGated("exit 1")
 			b.OK(os.WriteFile(b.evidence(task, name), []byte(content), 0o600))
@@ -130,7 +130,7 @@ func TestTamperingAndEscapedWritesAreReported(t *testing.T) {
 }
 
 func TestAProcessThatMerelyHasTheSupervisorsPidIsLeftAlone(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		task, _ := b.startGated("")
 		b.hub.kill()
 		signalSupervisor(b.evidence(task, "lock"), os.Kill)
@@ -154,12 +154,12 @@ func TestATaskReachesNothingOutsideItsFolders(t *testing.T) {
 		site := filepath.Dir(s.ConfigPath)
 		s.OK(os.MkdirAll(filepath.Join(site, "bin"), 0o755))
 		s.OK(os.WriteFile(filepath.Join(site, "bin", "compiler"), []byte("#!/bin/sh\necho compiled\n"), 0o755))
-		b := newBench(s, config.Local, fmt.Sprintf("read_only: %q, ", site))
+		b := newRig(s, config.Local, fmt.Sprintf("read_only: %q, ", site))
 		sibling := b.agent.Call("start_run", `{}`).Get("run").String()
 		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.Error("a task reached the test's server") }))
 		defer server.Close()
 
-		b.bash("compiler && touch here /tmp/there $LEASEHUB_ARTIFACTS/too && awk 'BEGIN {print 1}'").Want("stdout", "compiled\n1\n")
+		b.bash("compiler && touch here /tmp/there $LEASEHUB_ARTIFACTS/too && getent hosts localhost >/dev/null && awk 'BEGIN {print 1}'").Want("stdout", "compiled\n1\n")
 		for _, command := range []string{
 			"touch /planted", "touch /usr/planted", "touch /dev/planted", "touch ../planted", "touch " + site + "/planted",
 			"touch /leasehub/repos/*/objects/info", "touch " + b.data("planted"), "ls ../tasks",
@@ -177,7 +177,7 @@ func TestATaskReachesNothingOutsideItsFolders(t *testing.T) {
 func TestWhatATaskPlantsForGitNeverRunsOnTheHost(t *testing.T) {
 	hubtest.Each(t, func(s *hubtest.Site) {
 		s.Settings += "policy: {tiers: {delete_run: 2}}\n"
-		b := newBench(s, config.Local, "")
+		b := newRig(s, config.Local, "")
 		sign := filepath.Join(s.TempDir(), "ran")
 		b.bash(`set -e; printf '#!/bin/sh\ntouch `+sign+`\ncat\n' > trap; chmod +x trap; mkdir -p .git/hooks
 			for hook in post-index-change reference-transaction pre-commit post-checkout; do cp trap .git/hooks/$hook; done
@@ -212,7 +212,7 @@ func TestWithoutAWorkingSandboxTheCommandNeverStarts(t *testing.T) {
 				if test.script != "" {
 					s.OK(os.WriteFile(program, []byte("#!/bin/bash\n"+test.script+"\n"), 0o755))
 				}
-				b := newBench(s, config.Local, fmt.Sprintf("bubblewrap: %q", program))
+				b := newRig(s, config.Local, fmt.Sprintf("bubblewrap: %q", program))
 				result := b.bash("touch "+sign).Want("exit_code", "-998").Want("death_code", "D-02").Want("sandbox", "unavailable").Mentions("verdict", test.want)
 				b.wantFile(b.evidence(result.Get("task").String(), "exit.txt"), `^EXIT:-998\n$`)
 				b.agent.Refused("sandbox_unavailable", "worktree_info", `{"run": %q}`, b.run)
@@ -225,7 +225,7 @@ func TestWithoutAWorkingSandboxTheCommandNeverStarts(t *testing.T) {
 }
 
 func TestOutputIsReadWholeAndInOrder(t *testing.T) {
-	onBench(t, "", func(b *bench) {
+	onRig(t, "", func(b *rig) {
 		task := b.start(`yes 'ñandú €' | head -n 9000`)
 		b.autopsy(task)
 		var read strings.Builder
@@ -254,7 +254,7 @@ func TestOutputIsReadWholeAndInOrder(t *testing.T) {
 
 func TestAFloodOfOutputLeavesTheHubSmallAndItsResultsBounded(t *testing.T) {
 	t.Parallel()
-	b := newBench(hubtest.New(t, ""), config.Local, "")
+	b := newRig(hubtest.New(t, ""), config.Local, "")
 	for _, command := range []string{"yes 'a line' | head -c 2G", "tr '\\0' x < /dev/zero", "head -c 20M /dev/urandom; head -c 1M /dev/zero >&2"} {
 		result := b.bash(command)
 		task := result.Get("task").String()

@@ -104,14 +104,14 @@ func (s *Service) Report(ctx context.Context, caller coordinator.Caller, id, nam
 }
 
 // document reads the first of the names that exists.
-func (r Run) document(offset int64, names ...string) (doc Document, err error) {
+func (r Run) document(offset int64, names ...string) (doc Document, refusal error) {
 	for _, name := range names {
 		file, size, err := openFile(r.artifactsDir(), name)
-		if errors.Is(err, os.ErrNotExist) {
-			continue
-		}
 		if err != nil {
-			return doc, invalid("%s is not a plain file within the run's artifact folder", text.Shorten(text.Line(name), 200))
+			if !errors.Is(err, os.ErrNotExist) {
+				refusal = invalid("%s is not a plain file within the run's artifact folder", text.Shorten(text.Line(name), 200))
+			}
+			continue
 		}
 		part, next, err := readPart(file, size, offset, false)
 		if next == size {
@@ -119,7 +119,7 @@ func (r Run) document(offset int64, names ...string) (doc Document, err error) {
 		}
 		return Document{Found: true, Text: text.Clean(part), NextOffset: next}, errors.Join(err, file.Close())
 	}
-	return doc, nil
+	return doc, refusal
 }
 
 // reportNames returns the first hundred.

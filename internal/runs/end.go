@@ -14,8 +14,8 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-// savePatience bounds the saving of a worktree.
-const savePatience = 30 * time.Minute
+// savePatience bounds the saving of a worktree that no caller waits for.
+const savePatience = 10 * time.Minute
 
 var errSlowGit = fmt.Errorf("%w: it took too long", worktree.ErrGit)
 
@@ -90,20 +90,24 @@ func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id 
 		if _, err := s.stopAll(ctx, r); err != nil {
 			return Deleted{}, err
 		}
-		return Deleted{r.ID, r.savedRef(), s.copy(r.Project).Dir}, s.remove(ctx, r, caller.Name)
+		return Deleted{r.ID, r.savedRef(), s.copy(r.Project).Dir}, s.remove(ctx, r, caller.Name, gitPatience)
 	}
 	return plan, err
 }
 
 // remove saves the work of a run that has no task running, and only then deletes
 // its worktree. The caller has the run's turn.
-func (s *Service) remove(ctx context.Context, r Run, actor string) error {
+func (s *Service) remove(ctx context.Context, r Run, actor string, patience time.Duration) error {
 	if r.state != deleted {
 		detail := r.ID + ": its worktree was already gone"
 		if r.hasWorktree() {
-			saving, cancel := context.WithTimeoutCause(ctx, savePatience, errSlowGit)
+			saving, cancel := context.WithTimeoutCause(ctx, patience, errSlowGit)
 			defer cancel()
-			if err := s.worktree(r).Save(saving, s.copy(r.Project), r.savedRef()); err != nil {
+			err := worktree.Unseal(r.workDir())
+			if err == nil {
+				err = s.worktree(r).Save(saving, s.copy(r.Project), r.savedRef())
+			}
+			if err != nil {
 				return sandboxRefusal(fmt.Errorf("the work cannot be saved, so nothing was deleted: %w", err))
 			}
 			detail = r.ID + ": its work is at " + r.savedRef()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/leasehub/leasehub/coordinator"
@@ -17,7 +18,9 @@ const (
 	// MaxTail is the most lines of a log that one call gives, and maxLogBytes the most that it reads.
 	MaxTail     = 2000
 	maxLogBytes = 512 << 10
-	// maxLineBytes is where a line is cut.
+	// maxLogJSON keeps escapes from making a result larger than what was read.
+	maxLogJSON = maxLogBytes
+	// maxLineBytes is how much of a long line is shown, half from each end.
 	maxLineBytes = 4000
 	// outputBytes is the most that a part of a task's output takes up as JSON.
 	outputBytes = 32_000
@@ -60,9 +63,17 @@ func (s *Service) Tail(ctx context.Context, caller coordinator.Caller, repo, id 
 			return err
 		})
 	}
-	for i, line := range log.Lines {
+	room := maxLogJSON
+	for i, line := range slices.Backward(log.Lines) {
 		log.Truncated = log.Truncated || len(line) > maxLineBytes
 		log.Lines[i] = showLine(line)
+		for _, char := range log.Lines[i] {
+			room -= text.JSONSize(char)
+		}
+		if room < 0 {
+			log.Lines, log.Truncated = log.Lines[i+1:], true
+			break
+		}
 	}
 	return log, err
 }
@@ -70,7 +81,11 @@ func (s *Service) Tail(ctx context.Context, caller coordinator.Caller, repo, id 
 func showLine(line string) string {
 	// A progress bar redraws its line, and a terminal would show the last drawing.
 	line = strings.TrimRight(line, "\r")
-	return text.Printed(text.Shorten(line[strings.LastIndexByte(line, '\r')+1:], maxLineBytes))
+	line = line[strings.LastIndexByte(line, '\r')+1:]
+	if len(line) > maxLineBytes {
+		line = text.Shorten(line, maxLineBytes/2) + text.Tail(line, maxLineBytes/2)
+	}
+	return text.Printed(line)
 }
 
 // withLog runs fn on a task's output, unless that is not there or is no file.

@@ -47,9 +47,9 @@ type Service struct {
 	Program string
 	Log     *slog.Logger
 
-	copies   keyed[copyOf]     // by project
-	turns    keyed[sync.Mutex] // by run: held to start a task, and to end the run
-	children sync.Map          // by task: a channel, open while this process supervises its supervisor
+	copies   keyed[copyOf] // by project
+	turns    keyed[turn]   // by run: held to start a task, and to end the run
+	children sync.Map      // by task: a channel, open while this process supervises its supervisor
 }
 
 // keyed makes a value for each key when it is first asked for.
@@ -58,6 +58,18 @@ type keyed[T any] struct{ values sync.Map }
 func (k *keyed[T]) get(key string) *T {
 	value, _ := k.values.LoadOrStore(key, new(T))
 	return value.(*T)
+}
+
+// A turn is a lock that can be waited for briefly, since saving a worktree holds it for long.
+type turn struct{ sync.Mutex }
+
+func (t *turn) lockWithin(patience time.Duration) bool {
+	for deadline := time.Now().Add(patience); !t.TryLock(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
 }
 
 // The stored states of a run. An open one is shown as idle, running or waiting.

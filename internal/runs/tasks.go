@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -138,7 +139,9 @@ func (s *Service) takeTurn(ctx context.Context, caller coordinator.Caller, id st
 		return r, nil, err
 	}
 	turn := s.turns.get(r.ID)
-	turn.Lock()
+	if !turn.lockWithin(stopPatience) {
+		return r, nil, &coordinator.Error{Code: coordinator.Unavailable, Message: "the run is being stopped or saved", Next: "Call again shortly"}
+	}
 	if r, err = s.enter(ctx, caller, id); err != nil {
 		turn.Unlock()
 	}
@@ -175,6 +178,7 @@ func (s *Service) launch(ctx context.Context, caller coordinator.Caller, r Run, 
 	if err != nil {
 		return nil, err
 	}
+	_ = os.Chmod(r.workDir(), 0o700) // An earlier task may have locked all others out. If this fails, so does the sandbox.
 	ended, err = task.Start(s.Program, task.Spec{
 		Task:      t.files,
 		Box:       s.taskBox(r),

@@ -94,7 +94,7 @@ func (s *Service) removeIdle(ctx context.Context, r Run) error {
 	if len(unused) == 0 || !r.here() {
 		return err
 	}
-	if err := s.remove(ctx, unused[0], events.Hub); err != nil {
+	if err := s.remove(ctx, unused[0], events.Hub, savePatience); err != nil {
 		return fmt.Errorf("%s: %w", r.ID, err)
 	}
 	return nil

@@ -13,6 +13,9 @@ var systemFiles = []string{
 	"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/localtime",
 }
 
+// hosts lets a command reach the servers that it starts itself by name.
+const hosts = "127.0.0.1 localhost sandbox\n::1 localhost\n"
+
 // prelude runs first inside the sandbox. It checks the file system, says so on
 // descriptor 4, and only then is sent the command, which so is in no argument list
 // outside. The kernel ignores the process limit for root: watchProcesses does not.
@@ -53,7 +56,7 @@ func (b Box) arguments() []string {
 	for _, file := range systemFiles {
 		args = append(args, "--ro-bind-try", file, file)
 	}
-	return append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", b.Dir,
+	return append(args, "--ro-bind-data", "5", "/etc/hosts", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", b.Dir,
 		"--", "bash", "-c", fmt.Sprintf(prelude, b.MaxProcesses))
 }
 

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/leasehub/leasehub/internal/text"
@@ -63,6 +64,9 @@ func (b Box) Run(ctx context.Context, command string, stdout, stderr io.Writer) 
 	if _, exited := errors.AsType[*exec.ExitError](err); exited || ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal()), err // As a shell would, for bubblewrap itself.
+	}
 	return cmd.ProcessState.ExitCode(), err
 }
 
@@ -81,6 +85,12 @@ func start(cmd *exec.Cmd) (first *os.Process, stdin io.WriteCloser, err error) {
 			return nil, nil, err
 		}
 	}
+	hostsFile, err := pipeOf(hosts)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer hostsFile.Close()
+	cmd.ExtraFiles = append(cmd.ExtraFiles, hostsFile)
 	if stdin, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
 	}
@@ -96,6 +106,16 @@ func start(cmd *exec.Cmd) (first *os.Process, stdin io.WriteCloser, err error) {
 		_ = cmd.Wait()
 	}
 	return first, stdin, err
+}
+
+// pipeOf returns a pipe from which a short text can be read.
+func pipeOf(content string) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	_, err = w.WriteString(content)
+	return r, errors.Join(err, w.Close())
 }
 
 // verify waits for the prelude, and checks from outside that the sandbox shares no

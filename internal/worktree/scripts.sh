@@ -9,16 +9,25 @@ branch() { own branch --show-current; }
 status() { own status --porcelain; }
 commits() { own log -10 --no-show-signature --format='%h %<(200,trunc)%s' | sed 's/ *$//'; }
 
+refuse() {
+  echo "$*" >&2
+  exit 1
+}
+
 # stage fills the index of a new repository with the worktree's files, and sets head.
 # The worktree's configuration has no say in it, and it works with .git deleted.
 stage() {
+  local pipe
+  pipe=$(find . -type p \( -name .gitignore -o -name .gitattributes -o -path './.git/*' \) -print -quit 2>/dev/null || true)
+  [ -z "$pipe" ] || refuse "$pipe is a pipe, on which git would wait for ever"
   git init --quiet --bare --template= /tmp/git
   export GIT_DIR=/tmp/git GIT_WORK_TREE=$PWD
   echo "$SHARED_OBJECTS" >/tmp/git/objects/info/alternates
   if [ -d .git/objects ]; then echo "$PWD/.git/objects" >>/tmp/git/objects/info/alternates; fi
+  if [ -f .git/shallow ]; then cp .git/shallow /tmp/git; fi
   head=$(own rev-parse --verify --quiet 'HEAD^{commit}' 2>/dev/null) || head=$BASE
   git read-tree "$head"
-  git add --all 2>/tmp/said || { cat /tmp/said >&2; return 1; }
+  git add --all 2>/tmp/said || refuse "$(cat /tmp/said)"
   # What was staged although git ignores it.
   { own ls-files -z --cached --ignored --exclude-standard 2>/dev/null || true; } | git update-index --add --remove -z --stdin
 }
@@ -28,21 +37,35 @@ changes() {
   git diff --cached "$(git merge-base "$BASE" "$head" || echo "$BASE")"
 }
 
+commit() { git -c user.name=leasehub -c user.email=leasehub@localhost commit-tree "$@"; }
+
+# other_commits prints the commits that only the worktree's repository has a way to.
+other_commits() {
+  own rev-list --no-walk --all --not "$BASE"
+  own stash list --format=%H
+  local stash tree
+  for stash in .git/rebase-merge/autostash .git/rebase-apply/autostash .git/MERGE_AUTOSTASH; do
+    if [ -f "$stash" ]; then cat "$stash" && echo; fi
+  done
+  # An index with conflicts is no tree, but then commits and files hold all of it.
+  if [ -f .git/index ] && cp .git/index /tmp/index && tree=$(GIT_INDEX_FILE=/tmp/index git write-tree 2>/dev/null); then
+    [ "$tree" = "$(git rev-parse "$head^{tree}")" ] || commit -p "$head" -m 'Save the index' "$tree"
+  fi
+}
+
 # save prints a bundle with the ref refs/saved.
 save() {
   stage
-  # Git records only the commit id of a repository inside another, not its files.
+  # Of a submodule, or any repository inside another, git records no files.
   git ls-files -z --stage | while IFS= read -r -d '' entry; do
-    if [[ $entry == 160000* && -e ${entry#*$'\t'}/.git ]]; then
-      echo "${entry#*$'\t'} is a repository of its own, whose work cannot be saved; remove its .git" >&2
-      exit 1
+    if [[ $entry == 160000* && -n $(ls -A -- "${entry#*$'\t'}") ]]; then
+      refuse "${entry#*$'\t'} is a repository of its own or a submodule, whose files cannot be saved; move them out of it"
     fi
   done
-  local parents=(-p "$head") commit
-  for commit in $({ own rev-list --no-walk --branches --tags --not "$BASE"; own stash list --format=%H; } 2>/dev/null | sort -u); do
-    [ "$commit" = "$head" ] || parents+=(-p "$commit")
-  done
-  commit=$(git -c user.name=leasehub -c user.email=leasehub@localhost commit-tree "${parents[@]}" -m 'Save the worktree' "$(git write-tree)")
-  git update-ref refs/saved "$commit"
+  echo "$head" >/tmp/parents
+  if [ -e .git ]; then other_commits >>/tmp/parents; fi
+  local parents=() parent
+  for parent in $(sort -u /tmp/parents | grep -vx "$head" || true); do parents+=(-p "$parent"); done
+  git update-ref refs/saved "$(commit -p "$head" "${parents[@]}" -m 'Save the worktree' "$(git write-tree)")"
   git bundle create --quiet - refs/saved "^$BASE"
 }

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -63,6 +63,8 @@ type Info struct {
 	Commits []string
 	// Diff has all changes since the checkout parted from Base, uncommitted and untracked ones too.
 	Diff Excerpt
+	// Problem says why a part is missing, if one is.
+	Problem string
 }
 
 // Info looks at the worktree, and changes nothing.
@@ -77,18 +79,23 @@ func (w Worktree) Info(ctx context.Context) (Info, error) {
 		enough, stop := context.WithCancel(ctx)
 		out := &prefix{limit: part.limit, full: stop}
 		err := w.call(enough, part.function, out)
-		if stop(); err != nil && !out.cut {
+		switch stop(); {
+		case err == nil || out.cut:
+		case errors.Is(err, ErrGit):
+			info.Problem = err.Error()
+		default:
 			return info, err
 		}
-		*part.into = Excerpt{strings.ToValidUTF8(out.String(), "\uFFFD"), out.cut}
+		shown, used := text.Head([]byte(out.String()), part.limit, out.cut)
+		*part.into = Excerpt{shown, out.cut || used < out.Len()}
 	}
-	info.Branch, info.Commits = text.Line(branch.Text), strings.Split(strings.TrimSpace(text.Clean(commits.Text)), "\n")
+	info.Branch, info.Commits = text.Line(branch.Text), strings.FieldsFunc(text.Clean(commits.Text), func(r rune) bool { return r == '\n' })
 	return info, nil
 }
 
 // Save points a ref of the copy at one commit whose files are the worktree's, tracked
-// or not but less those that git ignores, and whose parents are all its branches
-// and stashes. It changes nothing in the worktree.
+// or not but less those that git ignores, and whose parents are all its branches,
+// its stashes and its index. It fails rather than leave anything out. Call Unseal first.
 func (w Worktree) Save(ctx context.Context, to *Copy, ref string) error {
 	bundle, err := os.CreateTemp("", "leasehub-bundle")
 	if err != nil {
@@ -107,18 +114,41 @@ func Remove(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
+	return errors.Join(Unseal(dir), os.RemoveAll(dir))
+}
+
+// Unseal gives the hub back the rights in a folder that a command has taken away,
+// since git passes over what it cannot read. No command may be running there.
+func Unseal(dir string) error {
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return err
+	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, unreadable error) error {
-		if unreadable == nil && entry.IsDir() {
-			_ = root.Chmod(name, 0o700)
+	return unseal(root, ".")
+}
+
+// unseal does not use fs.WalkDir, which refuses names that are not UTF-8.
+func unseal(root *os.Root, dir string) error {
+	folder, err := root.Open(dir)
+	if err != nil {
+		return err
+	}
+	entries, err := folder.Readdir(0)
+	err = errors.Join(err, folder.Close())
+	for i := 0; i < len(entries) && err == nil; i++ {
+		name, mode := filepath.Join(dir, entries[i].Name()), entries[i].Mode()
+		switch {
+		case mode.IsDir():
+			err = errors.Join(root.Chmod(name, mode.Perm()|0o700), unseal(root, name))
+		case mode.IsRegular() && mode&0o400 == 0:
+			err = root.Chmod(name, mode.Perm()|0o400)
 		}
-		return nil
-	}) // RemoveAll reports whatever is still in the way.
-	return os.RemoveAll(dir)
+	}
+	return err
 }
 
 // prefix keeps the start of what is written to it, and calls full if there is more.
