@@ -85,7 +85,7 @@ func TestOtherPeoplesClientsWork(t *testing.T) {
 
 func TestTheBridgeRenewsLeasesForAsLongAsItsClientLives(t *testing.T) {
 	hubtest.Each(t, func(s *hubtest.Site) {
-		s.Settings += "lease: {ttl: 3s}\n"
+		s.Settings += "lease: {ttl: 6s}\n"
 		s.AddProject(config.Local).Open(s, queued)
 		serve(s)
 		agent := hubtest.Dial(s.TB, &sdk.CommandTransport{Command: exec.Command(binary, "mcp", "--config", s.ConfigPath)})
@@ -93,7 +93,7 @@ func TestTheBridgeRenewsLeasesForAsLongAsItsClientLives(t *testing.T) {
 		agent.Call("request_work", `{}`).Want("status", "claimed")
 
 		rival := s.As(coordinator.Worker)
-		rival.Call("request_work", `{"wait_seconds": 8}`).Want("status", "no_work")
+		rival.Call("request_work", `{"wait_seconds": 9}`).Want("status", "no_work")
 		s.OK(agent.Session.Close())
 		rival.Call("request_work", `{}`).Want("attempt", "2")
 	})

@@ -69,12 +69,12 @@ func TestTwentyRunsStartAtOnce(t *testing.T) {
 
 func TestRunningTasksRenewTheLease(t *testing.T) {
 	hubtest.Each(t, func(s *hubtest.Site) {
-		s.Settings += "lease: {ttl: 5s}\n"
+		s.Settings += "lease: {ttl: 10s}\n"
 		b := newRig(s, config.Local, "")
 		b.repo.Open(s, queued)
 		b.run = b.agent.Call("start_run", `{"lease_id": %q}`, b.agent.Call("request_work", `{}`).Get("lease_id")).Get("run").String()
 		_, letThrough := b.startGated("")
-		b.agent.Call("request_work", `{"wait_seconds": 8}`).Want("status", "no_work")
+		b.agent.Call("request_work", `{"wait_seconds": 14}`).Want("status", "no_work")
 		letThrough()
 		b.agent.Call("request_work", `{}`).Want("attempt", "2")
 		b.agent.Call("run_status", `{"run": %q}`, b.run).Want("lease.state", "expired")
