@@ -13,6 +13,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
 	"github.com/leasehub/leasehub/internal/publish"
+	"github.com/leasehub/leasehub/internal/refusal"
 	"github.com/leasehub/leasehub/internal/runs"
 	"github.com/leasehub/leasehub/projects"
 )
@@ -41,8 +42,8 @@ func (r *request) reportedCall(ctx context.Context, t *tool, arguments json.RawM
 	result, err := r.call(ctx, t, arguments)
 	var code coordinator.Code
 	if err != nil {
-		refusal := r.refusal(t.name, err)
-		result, code, err = nil, refusal.Code, refusal
+		refused := refusal.Of(r.log, t.name, err)
+		result, code, err = nil, refused.Code, refused
 	}
 	if r.onCall != nil {
 		r.onCall(t.name, time.Since(began), code)

@@ -3,13 +3,12 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/leasehub/leasehub/coordinator"
-	"github.com/leasehub/leasehub/store"
+	"github.com/leasehub/leasehub/internal/refusal"
 )
 
 // request is one authenticated HTTP request. The tools' handlers are its methods.
@@ -64,39 +63,7 @@ func (r *request) whileWanted(ctx context.Context) (context.Context, context.Can
 	}
 }
 
-// refusal words any error for the caller. What was not meant for a caller goes to the log.
-func (h *Handler) refusal(operation string, err error) *coordinator.Error {
-	if refusal, ok := errors.AsType[*coordinator.Error](err); ok {
-		return refusal
-	}
-	if errors.Is(err, context.Canceled) {
-		return &coordinator.Error{Code: coordinator.Unavailable, Message: "the call was cancelled, or the hub is stopping", Next: "Call again shortly"}
-	}
-	h.log.Error("a call failed", "call", operation, "error", err)
-	switch {
-	case errors.Is(err, store.ErrFull):
-		return &coordinator.Error{Code: coordinator.Unavailable, Message: store.ErrFull.Error(), Next: "Call again once whoever runs the hub has freed some space"}
-	case errors.Is(err, store.ErrCorrupt):
-		return &coordinator.Error{Code: coordinator.Unavailable, Message: store.ErrCorrupt.Error(), Next: "Tell whoever runs the hub to restore a backup"}
-	case errors.Is(err, store.ErrUnavailable):
-		return &coordinator.Error{Code: coordinator.Unavailable, Message: "the hub cannot use its database", Next: "Call again shortly"}
-	}
-	return &coordinator.Error{Code: "internal", Message: "the hub failed, and its log says why", Next: "Call again, and tell whoever runs the hub if it goes on"}
-}
-
 // refuseHTTP answers a request that did not get as far as a tool.
 func (h *Handler) refuseHTTP(w http.ResponseWriter, operation string, err error) {
-	refusal, status := h.refusal(operation, err), http.StatusServiceUnavailable
-	switch refusal.Code {
-	case coordinator.Unauthorized:
-		w.Header().Set("WWW-Authenticate", `Bearer realm="leasehub"`)
-		status = http.StatusUnauthorized
-	case coordinator.InvalidArgument:
-		status = http.StatusBadRequest
-	case coordinator.Forbidden:
-		status = http.StatusForbidden
-	case coordinator.NotFound:
-		status = http.StatusNotFound
-	}
-	http.Error(w, refusal.Error(), status)
+	refusal.Send(w, "Bearer", refusal.Of(h.log, operation, err))
 }

@@ -7,8 +7,8 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -17,6 +17,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/auth"
 	"github.com/leasehub/leasehub/internal/publish"
+	"github.com/leasehub/leasehub/internal/refusal"
 	"github.com/leasehub/leasehub/internal/worktree"
 	"github.com/leasehub/leasehub/projects"
 )
@@ -50,12 +51,7 @@ type session struct {
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s := &session{Gateway: g, w: w, r: r}
 	if err := s.serve(r.Context()); err != nil {
-		refusal := s.refusal(err)
-		if refusal.Code == coordinator.Unauthorized {
-			w.Header().Set("WWW-Authenticate", `Basic realm="leasehub"`)
-		}
-		// Git prints a reply in plain text.
-		http.Error(w, refusal.Error(), statusOf(refusal.Code))
+		refusal.Send(w, "Basic", s.explain(err)) // Git prints a reply in plain text.
 	}
 }
 
@@ -122,27 +118,7 @@ func (s *session) view(ctx context.Context) (*worktree.View, error) {
 		"uploadpack.allowFilter=true", "uploadpack.allowReachableSHA1InWant=true")
 }
 
-// refusal words any error for the caller. What was not meant for one goes to the log.
-func (s *session) refusal(err error) *coordinator.Error {
-	if refusal, ok := errors.AsType[*coordinator.Error](err); ok {
-		return refusal
-	}
-	if s.r.Context().Err() == nil {
-		s.Log.Error("a git request failed", "path", s.r.URL.Path, "error", err)
-	}
-	return &coordinator.Error{Code: coordinator.Unavailable, Message: "the hub failed, and its log says why", Next: "Try again shortly"}
-}
-
-func statusOf(code coordinator.Code) int {
-	switch code {
-	case coordinator.Unauthorized:
-		return http.StatusUnauthorized
-	case coordinator.Forbidden, coordinator.LeaseLost:
-		return http.StatusForbidden
-	case coordinator.NotFound, coordinator.Unsupported:
-		return http.StatusNotFound
-	case coordinator.InvalidArgument:
-		return http.StatusBadRequest
-	}
-	return http.StatusServiceUnavailable
+// explain words an error for git. Once git has left, whatever broke off is no failure.
+func (s *session) explain(err error) *coordinator.Error {
+	return refusal.Of(s.Log, s.r.URL.Path, cmp.Or(s.r.Context().Err(), err))
 }

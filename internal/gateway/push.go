@@ -41,7 +41,7 @@ func (s *session) push(ctx context.Context) error {
 
 	switch {
 	case err != nil:
-		request.report(s.w, s.refusal(err).Error(), "")
+		request.report(s.w, s.explain(err).Error(), "")
 	case own != nil:
 		s.send(own)
 	default:

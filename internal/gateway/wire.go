@@ -72,14 +72,14 @@ func packet(content string) string { return fmt.Sprintf("%04x%s", len(content)+4
 
 // report tells git that every update was refused for a reason, or else that all were
 // made, and has it print a remark if there is one.
-func (p pushRequest) report(w io.Writer, refusal, remark string) {
+func (p pushRequest) report(w io.Writer, reason, remark string) {
 	const data, progress, flush = "\x01", "\x02", "0000"
 	lines := []string{packet("unpack ok\n")}
 	for _, u := range p.updates {
-		if ref := text.Shorten(u.ref, 1000); refusal == "" {
+		if ref := text.Shorten(u.ref, 1000); reason == "" {
 			lines = append(lines, packet("ok "+ref+"\n"))
 		} else {
-			lines = append(lines, packet("ng "+ref+" "+text.Shorten(text.Line(refusal), 2000)+"\n"))
+			lines = append(lines, packet("ng "+ref+" "+text.Shorten(text.Line(reason), 2000)+"\n"))
 		}
 	}
 	if lines = append(lines, flush); p.sideband {

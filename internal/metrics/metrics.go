@@ -6,7 +6,6 @@
 package metrics
 
 import (
-	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/refusal"
 )
 
 // callBuckets reach from a heartbeat to the longest that a call may wait.
@@ -70,14 +70,8 @@ func (m *Metrics) CountCall(tool string, took time.Duration, code coordinator.Co
 // ServeHTTP implements [http.Handler].
 func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	inReach, err := m.projectsFor(r)
-	if errors.Is(err, coordinator.Unauthorized) {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="leasehub"`)
-		http.Error(w, err.Error(), http.StatusUnauthorized)
-		return
-	}
 	if err != nil {
-		m.log.Error("cannot read the metrics", "error", err)
-		http.Error(w, "the hub cannot use its database, and its log says why", http.StatusServiceUnavailable)
+		refusal.Send(w, "Bearer", refusal.Of(m.log, r.URL.Path, err))
 		return
 	}
 	own := prometheus.NewRegistry()

@@ -2,8 +2,6 @@ package web
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -16,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/refusal"
 	"github.com/leasehub/leasehub/projects"
 )
 
@@ -79,45 +78,18 @@ func (v *visit) showError(err error) {
 	}
 }
 
-// refusal words any error for a caller. What was not meant for one goes to the log.
-func (b *board) refusal(err error) *coordinator.Error {
-	if refusal, ok := errors.AsType[*coordinator.Error](err); ok {
-		return refusal
-	}
-	if !errors.Is(err, context.Canceled) {
-		b.Log.Error("a page of the board failed", "error", err)
-	}
-	return &coordinator.Error{Code: coordinator.Unavailable, Message: "the hub failed, and its log says why", Next: "Try again shortly"}
-}
-
 // explain words an error for a person, who has no use for advice on which tool to call.
-func (b *board) explain(err error) (status int, problem string) {
-	refusal := b.refusal(err)
-	first, size := utf8.DecodeRuneInString(refusal.Message)
-	if !slices.ContainsFunc(b.Coordinator.ProjectsInReach(coordinator.Caller{}), func(p *projects.Project) bool {
-		return strings.HasPrefix(refusal.Message, p.Name+" ") || strings.HasPrefix(refusal.Message, p.Name+"#")
+func (v *visit) explain(err error) (status int, problem string) {
+	refused := refusal.Of(v.Log, v.r.URL.Path, err)
+	first, size := utf8.DecodeRuneInString(refused.Message)
+	if !slices.ContainsFunc(v.Coordinator.ProjectsInReach(coordinator.Caller{}), func(p *projects.Project) bool {
+		return strings.HasPrefix(refused.Message, p.Name+" ") || strings.HasPrefix(refused.Message, p.Name+"#")
 	}) {
 		first = unicode.ToUpper(first)
 	}
-	problem = fmt.Sprintf("%c%s.", first, refusal.Message[size:])
-	if !strings.Contains(refusal.Next, "_") && !strings.Contains(refusal.Next, "call") {
-		problem += " " + refusal.Next + "."
+	problem = fmt.Sprintf("%c%s.", first, refused.Message[size:])
+	if !strings.Contains(refused.Next, "_") && !strings.Contains(refused.Next, "call") {
+		problem += " " + refused.Next + "."
 	}
-	return statusOf(refusal.Code), problem
-}
-
-func statusOf(code coordinator.Code) int {
-	switch code {
-	case coordinator.Unauthorized:
-		return http.StatusUnauthorized
-	case coordinator.Forbidden:
-		return http.StatusForbidden
-	case coordinator.NotFound:
-		return http.StatusNotFound
-	case coordinator.InvalidArgument:
-		return http.StatusBadRequest
-	case coordinator.AlreadyClaimed, coordinator.NotReady, coordinator.LeaseLost, coordinator.Conflict, coordinator.Unsupported:
-		return http.StatusConflict
-	}
-	return http.StatusServiceUnavailable
+	return refusal.Status(refused.Code), problem
 }

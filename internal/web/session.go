@@ -12,6 +12,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/refusal"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
@@ -93,8 +94,7 @@ func (b *board) serveLink(w http.ResponseWriter, r *http.Request) {
 		code, err = b.Tokens.NewLinkCode(r.Context(), caller)
 	}
 	if err != nil {
-		refusal := b.refusal(err)
-		http.Error(w, refusal.Error(), statusOf(refusal.Code))
+		refusal.Send(w, "Bearer", refusal.Of(b.Log, r.URL.Path, err))
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")

@@ -1,0 +1,63 @@
+// Package refusal maps errors to replies, so that the tools, the board, git and the
+// metrics say the same of one failure.
+package refusal
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/store"
+)
+
+// Of words any error of a call for its caller. What was not meant for one goes to the log.
+func Of(log *slog.Logger, call string, err error) *coordinator.Error {
+	if worded, ok := errors.AsType[*coordinator.Error](err); ok {
+		return worded
+	}
+	if errors.Is(err, context.Canceled) {
+		return unavailable("the call was cancelled, or the hub is stopping", "Try again shortly")
+	}
+	log.Error("a call failed", "call", call, "error", err)
+	switch {
+	case errors.Is(err, store.ErrFull):
+		return unavailable(store.ErrFull.Error(), "Try again once whoever runs the hub has freed some space")
+	case errors.Is(err, store.ErrCorrupt):
+		return unavailable(store.ErrCorrupt.Error(), "Tell whoever runs the hub to restore a backup")
+	case errors.Is(err, store.ErrUnavailable):
+		return unavailable("the hub cannot use its database", "Try again shortly")
+	}
+	return &coordinator.Error{Code: "internal", Message: "the hub failed, and its log says why", Next: "Try again, and tell whoever runs the hub if it goes on"}
+}
+
+func unavailable(message, next string) *coordinator.Error {
+	return &coordinator.Error{Code: coordinator.Unavailable, Message: message, Next: next}
+}
+
+// Status returns the HTTP status for a code.
+func Status(code coordinator.Code) int {
+	switch code {
+	case coordinator.InvalidArgument:
+		return http.StatusBadRequest
+	case coordinator.Unauthorized:
+		return http.StatusUnauthorized
+	case coordinator.Forbidden, coordinator.LeaseLost:
+		return http.StatusForbidden
+	case coordinator.NotFound, coordinator.Unsupported:
+		return http.StatusNotFound
+	case coordinator.AlreadyClaimed, coordinator.NotReady, coordinator.Conflict:
+		return http.StatusConflict
+	}
+	return http.StatusServiceUnavailable
+}
+
+// Send answers in plain text. A caller who lacks a good token is asked for one by a
+// scheme, Bearer or Basic.
+func Send(w http.ResponseWriter, scheme string, refused *coordinator.Error) {
+	if refused.Code == coordinator.Unauthorized {
+		w.Header().Set("WWW-Authenticate", scheme+` realm="leasehub"`)
+	}
+	http.Error(w, refused.Error(), Status(refused.Code))
+}
