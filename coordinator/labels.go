@@ -15,27 +15,9 @@ const (
 	agentPrefix      = "agent:"
 )
 
-var hyphenate = strings.NewReplacer(" ", "-", "_", "-")
-
-// splitLabel cuts a label at its separator, which is ":", "::" or "/" with any
-// spaces around it. Without one, the whole label is the scope.
-func splitLabel(label string) (scope, separator, value string) {
-	at := strings.IndexAny(label, ":/")
-	if at < 0 {
-		return label, "", ""
-	}
-	scope, value = strings.TrimRight(label[:at], " "), strings.TrimLeft(label[at+1:], ": ")
-	return scope, label[len(scope) : len(label)-len(value)], value
-}
-
-// labelKey is the same for all spellings of a label: Status::Needs QC and
-// status/needs-qc both give status:needs-qc.
+// labelKey is [text.LabelKey], with medium read as the normal priority.
 func labelKey(label string) string {
-	scope, separator, value := splitLabel(strings.ToLower(text.Line(label)))
-	if separator == "" {
-		return scope
-	}
-	key := scope + ":" + hyphenate.Replace(value)
+	key := text.LabelKey(label)
 	if key == priorityPrefix+"medium" {
 		return priorityPrefix + "normal"
 	}
@@ -121,10 +103,10 @@ func (v vocabulary) spell(label string, existing []string) string {
 	if i := slices.IndexFunc(existing, func(name string) bool { return labelKey(name) == key }); i >= 0 {
 		return existing[i]
 	}
-	if scope, separator, value := splitLabel(label); separator != "" {
+	if scope, separator, value := text.SplitLabel(label); separator != "" {
 		own := slices.DeleteFunc(slices.Clone(existing), func(name string) bool { return v.status[labelKey(name)] == statusNone })
 		for _, name := range append(own, existing...) {
-			if theirScope, theirs, _ := splitLabel(name); theirs != "" && strings.EqualFold(theirScope, scope) {
+			if theirScope, theirs, _ := text.SplitLabel(name); theirs != "" && strings.EqualFold(theirScope, scope) {
 				return theirScope + theirs + value
 			}
 		}

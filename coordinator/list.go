@@ -78,7 +78,7 @@ func (c *ForgeWorkCoordinator) filterIssues(tx *store.Tx, p *projects.Project, f
 	status := strings.TrimPrefix(labelKey(statusPrefix+strings.TrimPrefix(labelKey(filter.Status), statusPrefix)), statusPrefix)
 	query := strings.ToLower(filter.Query)
 	fits := func(is *issue) bool {
-		if status != "" && status != statusName(is.status) && status != hyphenate.Replace(string(is.readiness)) {
+		if status != "" && status != statusName(is.status) && status != text.Hyphenate(string(is.readiness)) {
 			return false
 		}
 		facets := facetsOf(c.labels.asWanted(is.Labels, is.want))

@@ -3,11 +3,11 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
 )
 
@@ -24,7 +24,7 @@ func checkLabels(ctx context.Context, p *projects.Project, labels config.Labels)
 		return failed(check, err.Error(), waitForForge)
 	}
 	missing := slices.DeleteFunc([]string{labels.Queued, labels.Claimed, labels.NeedsQC, labels.NeedsHuman, labels.Done}, func(label string) bool {
-		return slices.ContainsFunc(existing, func(name string) bool { return plain(name) == plain(label) })
+		return slices.ContainsFunc(existing, func(name string) bool { return text.LabelKey(name) == text.LabelKey(label) })
 	})
 	switch {
 	case len(missing) == 0:
@@ -34,18 +34,4 @@ func checkLabels(ctx context.Context, p *projects.Project, labels config.Labels)
 			"run `leasehub issue queue NUMBER`, which makes it, or make it on the forge")
 	}
 	return passed(check, fmt.Sprintf("%s exists, and the hub makes %s on first use", labels.Queued, strings.Join(missing, ", ")))
-}
-
-var (
-	separator = regexp.MustCompile(` *[:/][: ]*`)
-	wordBreak = regexp.MustCompile(`[ _]`)
-)
-
-// plain is the same for the spellings that the coordinator takes for one label.
-func plain(label string) string {
-	parts := separator.Split(strings.ToLower(label), 2)
-	if len(parts) < 2 {
-		return strings.ToLower(label)
-	}
-	return parts[0] + ":" + wordBreak.ReplaceAllString(parts[1], "-")
 }

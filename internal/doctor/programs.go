@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/git"
+	"github.com/leasehub/leasehub/internal/runs"
 	"github.com/leasehub/leasehub/internal/sandbox"
 )
 
@@ -47,20 +47,8 @@ func checkSandbox(ctx context.Context, limits config.Sandbox) Finding {
 	if sandbox.Supported() != nil || runtime.GOOS != "linux" && !contained {
 		return warned(check, "this system has none, so everything works but runs", "for runs, put the hub on Linux, or on macOS or Windows set sandbox.backend to container")
 	}
-	var search []string
-	for _, dir := range limits.ReadOnly {
-		search = append(search, filepath.Join(dir, "bin"))
-	}
-	box := sandbox.Box{
-		Program:      limits.Bubblewrap,
-		Container:    sandbox.Container(limits.Container),
-		Toolchains:   limits.ReadOnly,
-		Dir:          "/",
-		Env:          []string{"PATH=" + strings.Join(append(search, "/usr/local/bin", "/usr/bin", "/bin"), ":")},
-		MaxProcesses: limits.MaxProcesses,
-	}
 	var said strings.Builder
-	_, err := box.Run(ctx, "git version", &said, &said)
+	_, err := runs.BareBox(limits).Run(ctx, "git version", &said, &said)
 	switch {
 	case errors.Is(err, exec.ErrNotFound) && limits.Bubblewrap == "" && !contained:
 		return warned(check, "bubblewrap is not on PATH, so everything works but runs", "install bubblewrap, or give its path as sandbox.bubblewrap")

@@ -46,7 +46,7 @@ func TestAGoodTokenPassesAndNothingIsWritten(t *testing.T) {
 			}
 		}
 
-		r.Open(t, "Status/Queued", "status:: needs qc", "status-claimed")
+		r.Open(t, "Status/Queued", "status::  needs\u00a0qc", "status-claimed")
 		examineProject(t, r.Config).want("labels", doctor.OK, "makes status:claimed, status:needs-human, status:done on first use")
 	})
 }

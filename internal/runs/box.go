@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/sandbox"
 	"github.com/leasehub/leasehub/internal/worktree"
@@ -22,16 +23,26 @@ func (r Run) tmpDir() string       { return filepath.Join(r.dir, "tmp") }
 func (r Run) insideDir(name string) string { return path.Join(inside, "runs", r.ID, name) }
 func (r Run) insideObjects() string        { return path.Join(inside, "repos", r.Project+".git", "objects") }
 
-// box returns a sandbox that has the run's worktree as its working folder, and the
-// objects that the worktree shares with the hub's copy.
-func (s *Service) box(r Run, writable bool) sandbox.Box {
-	limits := s.Config.Sandbox
+// BareBox returns the sandbox that every run's starts from, with no folder of a run in it.
+func BareBox(limits config.Sandbox) sandbox.Box {
 	var search []string
 	for _, dir := range limits.ReadOnly {
 		search = append(search, filepath.Join(dir, "bin"))
 	}
 	search = append(search, inside+"/bin", "/usr/local/bin", "/usr/bin", "/bin", "/usr/local/go/bin")
+	return sandbox.Box{
+		Program:      limits.Bubblewrap,
+		Container:    sandbox.Container(limits.Container),
+		Toolchains:   limits.ReadOnly,
+		Dir:          "/",
+		Env:          []string{"PATH=" + strings.Join(search, ":"), "HOME=/tmp", "LANG=C.UTF-8", "TERM=dumb"},
+		MaxProcesses: limits.MaxProcesses,
+	}
+}
 
+// box returns a sandbox that has the run's worktree as its working folder, and the
+// objects that the worktree shares with the hub's copy.
+func (s *Service) box(r Run, writable bool) sandbox.Box {
 	hidden := []string{s.Config.DataDir, s.Config.Path, s.Config.TLS.KeyFile}
 	if home, err := os.UserHomeDir(); err == nil && home != "/" {
 		hidden = append(hidden, home)
@@ -39,19 +50,13 @@ func (s *Service) box(r Run, writable bool) sandbox.Box {
 	for _, p := range s.Registry.List() {
 		hidden = append(hidden, p.GitHubApp.PrivateKeyFile, p.Path)
 	}
-	return sandbox.Box{
-		Program:    limits.Bubblewrap,
-		Container:  sandbox.Container(limits.Container),
-		Toolchains: limits.ReadOnly,
-		Hidden:     hidden,
-		Mounts: []sandbox.Mount{
-			{Host: filepath.Join(s.Copies.Of(r.Project).Dir, "objects"), Path: r.insideObjects()},
-			{Host: r.workDir(), Path: r.insideDir("work"), Writable: writable},
-		},
-		Dir:          r.insideDir("work"),
-		Env:          []string{"PATH=" + strings.Join(search, ":"), "HOME=/tmp", "LANG=C.UTF-8", "TERM=dumb"},
-		MaxProcesses: limits.MaxProcesses,
+	box := BareBox(s.Config.Sandbox)
+	box.Hidden, box.Dir = hidden, r.insideDir("work")
+	box.Mounts = []sandbox.Mount{
+		{Host: filepath.Join(s.Copies.Of(r.Project).Dir, "objects"), Path: r.insideObjects()},
+		{Host: r.workDir(), Path: r.insideDir("work"), Writable: writable},
 	}
+	return box
 }
 
 // taskBox returns the sandbox of a run's tasks.
