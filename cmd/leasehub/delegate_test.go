@@ -255,3 +255,23 @@ func TestFinishedWorkOutlastsItsLeaseAndUnsavableWorkFreesItsPlace(t *testing.T)
 	b.awaitTurn(nested, "failed").Mentions("finished.0.problem", "cannot be saved")
 	b.agent.Refused("conflict: run_bash", "reject_run", `{"run": %q}`, nested)
 }
+
+func TestAWorkersSecretsAreInNoArtifact(t *testing.T) {
+	t.Setenv("FROM_A_FILE", "open\"sesame\n")
+	t.Setenv("SHORT", "70")
+	s := hubtest.New(t, "")
+	s.Settings += "workers: {scripted: {command: 'eval \"$(head -1)\"', env: [FROM_A_FILE, SHORT]}}\n"
+	b := newRig(s, config.Local, "")
+	run := b.delegate(`cd $LEASEHUB_ARTIFACTS; key=$(echo $FROM_A_FILE); echo "<$key> <$SHORT>" >plan.md; `+
+		`mkdir reports; printf '%31995s%s.' '' $key >reports/long; echo '{"input_tokens": 700}' >usage.json; `+
+		`echo '{"summary": "<open\"sesame>", "risks": ["<open\"sesame>"]}' >report.json; echo '[{"name": "<open\"sesame>"}]' >roster.json`, "")
+	b.awaitTurn(run, "ready_for_review")
+	b.agent.Call("run_artifact", `{"run": %q, "kind": "plan"}`, run).Want("content", "<***> <***>\n")
+	b.agent.Call("run_artifact", `{"run": %q, "kind": "roster"}`, run).Want("steps.0.name", "<***>")
+	b.agent.Call("run_status", `{"run": %q}`, run).Want("delegation.report.summary", "<***>").Want("delegation.report.risks.0", "<***>").
+		Want("delegation.reported_usage.input_tokens", "700")
+
+	// This one has it where the first part would end.
+	part := `{"run": %q, "kind": "report", "name": "long", "offset": %d}`
+	b.agent.Call("run_artifact", part, run, b.agent.Call("run_artifact", part, run, 0).Get("next_offset").Int()).Want("content", "***.")
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/leasehub/leasehub/internal/runs"
+	"github.com/leasehub/leasehub/internal/task"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
@@ -36,13 +37,25 @@ func (e *entries) UnmarshalJSON(content []byte) error {
 	for _, item := range items[:min(len(items), 10)] {
 		said := string(item)
 		_ = json.Unmarshal(item, &said) // What is no text stays JSON.
-		*e = append(*e, text.Shorten(text.Line(said), 200))
+		*e = append(*e, said)
 	}
 	return nil
 }
 
-func readJSON[T any](s *Service, r runs.Run, name string) (value T, err error) {
-	content, err := s.Runs.ReadArtifact(r, name)
+func (e entries) lines(secrets task.Secrets) (lines []string) {
+	for _, said := range e {
+		lines = append(lines, shownLine(secrets, said, 200))
+	}
+	return lines
+}
+
+// shownLine masks first, since a secret that has been cut is no longer found.
+func shownLine(secrets task.Secrets, said string, limit int) string {
+	return text.Shorten(text.Line(secrets.Mask(said)), limit)
+}
+
+func readJSON[T any](r runs.Run, name string) (value T, err error) {
+	content, err := r.ReadArtifact(name)
 	if err == nil {
 		err = json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &value)
 	}
@@ -57,7 +70,7 @@ func (s *Service) readReport(r runs.Run) Report {
 	written, err := readJSON[struct {
 		Status, Summary string
 		Checks, Risks   entries
-	}](s, r, reportFile)
+	}](r, reportFile)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return Report{Problem: "The worker left no " + reportFile + "."}
@@ -66,7 +79,11 @@ func (s *Service) readReport(r runs.Run) Report {
 	case written.Status+written.Summary == "":
 		return Report{Problem: invalidFile(reportFile, errors.New("it has neither status nor summary"))}
 	}
-	return Report{Status: text.Shorten(text.Line(written.Status), 40), Summary: text.Shorten(text.Clean(written.Summary), 1500), Checks: written.Checks, Risks: written.Risks}
+	secrets := s.Runs.Secrets(r)
+	return Report{
+		Status: shownLine(secrets, written.Status, 40), Summary: text.Shorten(text.Clean(secrets.Mask(written.Summary)), 1500),
+		Checks: written.Checks.lines(secrets), Risks: written.Risks.lines(secrets),
+	}
 }
 
 func (s *Service) addUsage(d *Delegation) {
@@ -75,7 +92,7 @@ func (s *Service) addUsage(d *Delegation) {
 		InputTokens  uint32  `json:"input_tokens"`
 		OutputTokens uint32  `json:"output_tokens"`
 		CostUSD      float64 `json:"cost_usd"`
-	}](s, d.Run, usageFile)
+	}](d.Run, usageFile)
 	if err == nil && (used.CostUSD < 0 || used.CostUSD > 1e9) {
 		err = errors.New("cost_usd is out of range")
 	}
@@ -85,7 +102,7 @@ func (s *Service) addUsage(d *Delegation) {
 		}
 		return
 	}
-	d.Usage.Model = cmp.Or(text.Shorten(text.Line(used.Model), 90), d.Usage.Model)
+	d.Usage.Model = cmp.Or(shownLine(s.Runs.Secrets(d.Run), used.Model, 90), d.Usage.Model)
 	d.Usage.InputTokens += int64(used.InputTokens)
 	d.Usage.OutputTokens += int64(used.OutputTokens)
 	d.Usage.CostUSD += used.CostUSD

@@ -14,6 +14,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/task"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/store"
 )
@@ -80,7 +81,10 @@ func (s *Service) Roster(ctx context.Context, caller coordinator.Caller, id stri
 	doc, err := s.document(r, offset, "roster.json")
 	var roster struct{ Steps []Step }
 	if json.Unmarshal([]byte(doc.Text), &roster) == nil || json.Unmarshal([]byte(doc.Text), &roster.Steps) == nil {
-		doc.Steps = roster.Steps
+		secrets := s.Secrets(r) // Again, for those that JSON had escaped.
+		for _, step := range roster.Steps {
+			doc.Steps = append(doc.Steps, Step{secrets.Mask(step.Name), secrets.Mask(step.State)})
+		}
 	}
 	return doc, err
 }
@@ -114,12 +118,24 @@ func (s *Service) document(r Run, offset int64, names ...string) (doc Document, 
 			continue
 		}
 		part, next, err := readPart(file, size, offset, false)
+		secrets := s.Secrets(r)
 		if next == size {
 			next = 0
+		} else if held := secrets.Unfinished(part); held < len(part) { // Neither half of a secret would be masked.
+			part, next = part[:len(part)-held], next-int64(held)
 		}
-		return Document{Found: true, Text: text.Clean(s.mask(r, part)), NextOffset: next}, errors.Join(err, file.Close())
+		return Document{Found: true, Text: text.Clean(secrets.Mask(part)), NextOffset: next}, errors.Join(err, file.Close())
 	}
 	return doc, refusal
+}
+
+// Secrets returns the values of the variables that the run's worker is given.
+func (s *Service) Secrets(r Run) task.Secrets {
+	var variables []string
+	for _, name := range s.Config.Workers[r.Worker].Env {
+		variables = append(variables, name+"="+os.Getenv(name))
+	}
+	return task.SecretsOf(variables)
 }
 
 // reportNames returns the first hundred.

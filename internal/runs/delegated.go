@@ -86,8 +86,8 @@ func (s *Service) Save(ctx context.Context, r Run) error {
 // maxNoteBytes is the largest file that ReadArtifact reads.
 const maxNoteBytes = 64 << 10
 
-// ReadArtifact returns a small file that a task has left, with the worker's secrets masked.
-func (s *Service) ReadArtifact(r Run, name string) ([]byte, error) {
+// ReadArtifact returns a small file that a task has left. The caller must mask Secrets in what it shows of it.
+func (r Run) ReadArtifact(name string) ([]byte, error) {
 	file, size, err := openFile(r.artifactsDir(), name)
 	if err != nil {
 		return nil, err
@@ -96,8 +96,7 @@ func (s *Service) ReadArtifact(r Run, name string) ([]byte, error) {
 	if size > maxNoteBytes {
 		return nil, fmt.Errorf("it is over %d KB", maxNoteBytes>>10)
 	}
-	content, err := io.ReadAll(io.LimitReader(file, maxNoteBytes))
-	return []byte(s.mask(r, string(content))), err
+	return io.ReadAll(io.LimitReader(file, maxNoteBytes))
 }
 
 // RemoveArtifacts removes files that must not be taken for the next turn's.
@@ -110,16 +109,6 @@ func (r Run) RemoveArtifacts(names ...string) error {
 		err = errors.Join(err, root.RemoveAll(name))
 	}
 	return errors.Join(err, root.Close())
-}
-
-// mask hides the values of the variables that the run's worker is given.
-func (s *Service) mask(r Run, said string) string {
-	for _, name := range s.Config.Workers[r.Worker].Env {
-		if value := os.Getenv(name); len(value) >= 4 {
-			said = strings.ReplaceAll(said, value, "***")
-		}
-	}
-	return said
 }
 
 // Glance is what can be seen of a run without reading its log or its diff.

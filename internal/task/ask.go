@@ -72,14 +72,14 @@ func (t Task) Answer(answer string) error {
 // questions is the supervisor's side. It has the control folder as its working folder.
 type questions struct {
 	asks, answers net.Listener
-	secrets       secrets
+	secrets       Secrets
 
 	mu    sync.Mutex
 	asker net.Conn  // nil unless a question waits
 	ended time.Time // when the last one did
 }
 
-func takeQuestions(secrets secrets) (q *questions, err error) {
+func takeQuestions(secrets Secrets) (q *questions, err error) {
 	q = &questions{secrets: secrets}
 	if q.asks, err = net.Listen("unix", askSocket); err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (q *questions) hold(asker net.Conn, question string) {
 	q.mu.Lock()
 	q.asker = asker
 	// Cleaning can both break a secret up and put one together.
-	err := writeDurably(questionFile, text.Shorten(q.secrets.mask(text.Clean(q.secrets.mask(question))), MaxQuestionBytes))
+	err := writeDurably(questionFile, text.Shorten(q.secrets.Mask(text.Clean(q.secrets.Mask(question))), MaxQuestionBytes))
 	q.mu.Unlock()
 	if err == nil {
 		_, _ = io.Copy(io.Discard, asker)

@@ -9,10 +9,11 @@ import (
 // masked stands in for a secret.
 const masked = "***"
 
-// secrets are the values that must not be shown. None is empty.
-type secrets [][]byte
+// Secrets are the values that must not be shown. None is empty.
+type Secrets [][]byte
 
-func secretsOf(variables []string) (s secrets) {
+// SecretsOf returns the values of variables, each given as NAME=value.
+func SecretsOf(variables []string) (s Secrets) {
 	for _, variable := range variables {
 		// A value read from a file often ends in a newline that is not printed with it.
 		if _, value, _ := strings.Cut(variable, "="); strings.TrimSpace(value) != "" {
@@ -24,7 +25,7 @@ func secretsOf(variables []string) (s secrets) {
 
 // match returns the length of the longest secret with which p begins, and whether
 // more bytes could make it begin with a longer one.
-func (s secrets) match(p []byte) (length int, open bool) {
+func (s Secrets) match(p []byte) (length int, open bool) {
 	for _, secret := range s {
 		switch {
 		case secret[0] != p[0]:
@@ -37,17 +38,25 @@ func (s secrets) match(p []byte) (length int, open bool) {
 	return length, open
 }
 
-func (s secrets) mask(text string) string {
+// Mask returns a text without the secrets.
+func (s Secrets) Mask(text string) string {
 	var out strings.Builder
 	m := masker{secrets: s, next: &out, held: []byte(text)}
 	m.flush()
 	return out.String()
 }
 
+// Unfinished returns how many bytes at the end of a text may be the start of a secret.
+func (s Secrets) Unfinished(text string) int {
+	m := masker{secrets: s, next: io.Discard, held: []byte(text)}
+	m.pass(false)
+	return len(m.held) - m.covered
+}
+
 // masker passes a stream on without its secrets, however writes divide them. It
 // holds back only what may be the start of one. Its next writer must never fail.
 type masker struct {
-	secrets secrets
+	secrets Secrets
 	next    io.Writer
 
 	held    []byte

@@ -6,7 +6,7 @@ import (
 )
 
 func TestSecretsAreMaskedHoweverWritesDivideThem(t *testing.T) {
-	hidden := secretsOf([]string{"SHORT=abc", "LONG=abcdef", "OVERLAP=efgh", "FILE=k=v\n", "EMPTY="})
+	hidden := SecretsOf([]string{"SHORT=abc", "LONG=abcdef", "OVERLAP=efgh", "FILE=k=v\n", "EMPTY="})
 	for text, want := range map[string]string{
 		"no secret, ab": "no secret, ab",
 		"aabc abcde":    "a*** ***de",

@@ -25,7 +25,7 @@ func (s supervisor) run(asked context.Context) (result Result) {
 
 	before := survey(s.Copy)
 	var outEnd, errEnd ending
-	stdout := &masker{secrets: secretsOf(s.Secrets), next: s.log}
+	stdout := &masker{secrets: SecretsOf(s.Secrets), next: s.log}
 	stderr := stdout
 	if s.Apart {
 		stdout.next = io.MultiWriter(s.log, &outEnd)
@@ -57,9 +57,9 @@ func (s supervisor) run(asked context.Context) (result Result) {
 func (s supervisor) execute(ctx context.Context, stop context.CancelCauseFunc, stdout, stderr io.Writer) (int, error) {
 	box := s.Box
 	box.Stdin, box.Secrets = s.Stdin, s.Secrets
-	secrets := secretsOf(s.Secrets)
+	secrets := SecretsOf(s.Secrets)
 	if len(s.Network.hosts()) > 0 {
-		stopProxy, err := s.Network.startProxy(func(line string) { s.log.note(secrets.mask(line)) })
+		stopProxy, err := s.Network.startProxy(func(line string) { s.log.note(secrets.Mask(line)) })
 		if err != nil {
 			return 0, fmt.Errorf("%w: %w", sandbox.ErrUnavailable, err)
 		}
