@@ -174,8 +174,9 @@ func TestAConfinedConnectionHasOnlyItsRun(t *testing.T) {
 
 func TestAPersonFollowsARunFromTheTerminal(t *testing.T) {
 	onRig(t, "", func(b *rig) {
-		_, letThrough := b.startGated(`printf '\033[31mred\033[0m\n10%%\r100%%\nlast'`)
-		for command, want := range map[string]string{"run list": b.run + "  running", "run show " + b.run: "echo started", "run log " + b.run: "started\n"} {
+		b.start(`printf 'started\nhalf '; until [ -e /tmp/gate ]; do sleep 0.05; done; printf '\033[31mred\033[0m\n10%%\r100%%\nlast'`)
+		b.agent.Await("lines.#", "2", "run_log", `{"run": %q}`, b.run)
+		for command, want := range map[string]string{"run list": b.run + "  running", "run show " + b.run: "printf", "run log " + b.run: "started\n"} {
 			if out, err := leasehub(b.Site, "", strings.Fields(command)...); err != nil || !strings.Contains(out, want) {
 				b.Errorf("%s: %v\n%s", command, err, out)
 			}
@@ -186,9 +187,9 @@ func TestAPersonFollowsARunFromTheTerminal(t *testing.T) {
 		b.OK(follow.Start())
 		_, err = io.ReadFull(stdout, make([]byte, len("started\n")))
 		b.OK(err)
-		letThrough()
+		b.openGate(b.run)
 		rest, _ := io.ReadAll(stdout)
-		if b.OK(follow.Wait()); string(rest) != "red\n100%\nlast\n" {
+		if b.OK(follow.Wait()); string(rest) != "half red\n100%\nlast\n" {
 			b.Errorf("it went on with %q", rest)
 		}
 	})

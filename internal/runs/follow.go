@@ -2,6 +2,7 @@ package runs
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,9 +10,9 @@ import (
 	"io"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/loop"
 )
 
 // Follow writes the last lines of a run's log and then new ones, until no task of
@@ -22,7 +23,7 @@ func (s *Service) Follow(ctx context.Context, authenticate func() (coordinator.C
 	if err != nil {
 		return err
 	}
-	log, err := s.Tail(ctx, caller, "", id, lines)
+	log, err := s.tail(ctx, caller, "", id, lines, true)
 	if err != nil {
 		return err
 	}
@@ -34,10 +35,8 @@ func (s *Service) Follow(ctx context.Context, authenticate func() (coordinator.C
 		if err = cmp.Or(err, flush()); err != nil || !running {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !loop.Sleep(ctx, 2*lookPeriod, nil) {
 			return context.Cause(ctx)
-		case <-time.After(2 * lookPeriod):
 		}
 		if caller, err = authenticate(); err != nil {
 			return err
@@ -60,6 +59,16 @@ func (s *Service) catchUp(ctx context.Context, caller coordinator.Caller, log *L
 		err = withLog(tasks[i], func(file *os.File, size int64) error { return log.advance(tasks[i], file, size, w) })
 	}
 	return len(live) > 0, err
+}
+
+// unfinishedLine returns the length of a last line that has no end yet, or 0 if it is too long to wait.
+func unfinishedLine(file io.ReaderAt, size int64) int64 {
+	end := make([]byte, min(size, maxLineBytes))
+	_, _ = file.ReadAt(end, size-int64(len(end))) // The read of the lines reports a failure.
+	if length := len(end) - 1 - bytes.LastIndexByte(end, '\n'); length < maxLineBytes {
+		return int64(length)
+	}
+	return 0
 }
 
 // advance writes a task's new lines. An unfinished one waits, unless it is long or the last.

@@ -39,6 +39,11 @@ type Log struct {
 // Tail returns the last lines of a run's log, reading only what they need. If repo
 // is not empty, the run must belong to it.
 func (s *Service) Tail(ctx context.Context, caller coordinator.Caller, repo, id string, lines int) (*Log, error) {
+	return s.tail(ctx, caller, repo, id, lines, false)
+}
+
+// tail leaves the line that a task is still printing to a caller who is following.
+func (s *Service) tail(ctx context.Context, caller coordinator.Caller, repo, id string, lines int, following bool) (*Log, error) {
 	if lines < 1 || lines > MaxTail {
 		return nil, invalid("tail must be from 1 to %d", MaxTail)
 	}
@@ -54,6 +59,9 @@ func (s *Service) Tail(ctx context.Context, caller coordinator.Caller, repo, id 
 	budget := int64(maxLogBytes)
 	for i := 0; i < len(tasks) && err == nil; i++ {
 		err = withLog(tasks[i], func(file *os.File, size int64) error {
+			if following && tasks[i].Autopsy == nil {
+				size -= unfinishedLine(file, size)
+			}
 			log.read[tasks[i].ID] = size
 			last, read, whole, err := lastLines(file, size, lines-len(log.Lines), budget)
 			if budget -= read; !whole {
