@@ -275,3 +275,17 @@ func TestAWorkersSecretsAreInNoArtifact(t *testing.T) {
 	part := `{"run": %q, "kind": "report", "name": "long", "offset": %d}`
 	b.agent.Call("run_artifact", part, run, b.agent.Call("run_artifact", part, run, 0).Get("next_offset").Int()).Want("content", "***.")
 }
+
+func TestAPromotionShowsACIChangeFromTheDefaultBranchsHistory(t *testing.T) {
+	t.Parallel()
+	b := delegatingRig(hubtest.New(t, ""), config.GitHub)
+	undone := b.repo.Commit(t, "main", tree{".ci/run": "undone before the hub looked\n"})
+	b.repo.Commit(t, "main", tree{".ci/run": "good\n"})
+	g := b.agent.Clone(b.lease())
+	g.Run("git reset -q --hard " + undone)
+	g.Push()
+
+	run := b.delegate("mkdir -p .ci; echo harmless >.ci/other", `, "lease_id": %q`, g.Lease)
+	digest := b.awaitTurn(run, "ready_for_review").Get("finished.0.digest").String()
+	b.agent.Call("promote_run", `{"run": %q, "digest": %q}`, run, digest).Mentions("preview", "+undone before the hub looked")
+}

@@ -59,7 +59,7 @@ type Revision struct {
 	Number int
 	Digest string
 
-	// base is where the run's branch parted from the default branch, and previous the revision before.
+	// base is the commit of the default branch that it is compared with, and previous the revision before.
 	base, commit, previous string
 }
 
