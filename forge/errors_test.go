@@ -66,11 +66,28 @@ func TestABrokenReplyFailsAReadAndLeavesAWriteUnknown(t *testing.T) {
 	})
 }
 
+func TestAnOutageIsWordedAlikeOnEveryForge(t *testing.T) {
+	onRemoteForges(t, func(t *testing.T, r *forgetest.Repo, tracker forge.IssueTracker) {
+		for body, reason := range map[string]string{
+			`{"message":"down for maintenance"}`: "down for maintenance",
+			`{"message":""}`:                     "no reason given",
+			`{"error":"no upstream"}`:            "no reason given",
+			"<html>Try later; sorry</html>":      "no reason given",
+			"":                                   "no reason given",
+		} {
+			r.Proxy.Intercept(replyWith(http.StatusServiceUnavailable, body))
+			for _, err := range []error{errOf(tracker.GetIssue(t.Context(), 1)), errOf(r.Remote(t).DefaultBranch(t.Context()))} {
+				wantEqual(t, body, fmt.Sprint(err), "forge unavailable: status 503: "+reason)
+			}
+		}
+	})
+}
+
 func TestASuccessThatIsNotJSONIsNoAnswer(t *testing.T) {
 	onRemoteForges(t, func(t *testing.T, r *forgetest.Repo, tracker forge.IssueTracker) {
 		for _, body := range []string{"", "<html>Sign in</html>", `[{"number":`} {
 			r.Proxy.Intercept(replyWith(http.StatusOK, body))
-			wantError(t, "GetIssue", errOf(tracker.GetIssue(t.Context(), 1)), forge.ErrUnavailable)
+			wantError(t, "GetIssue", errOf(tracker.GetIssue(t.Context(), 1)), forge.ErrUnavailable, "unreadable reply from /api/")
 			wantError(t, "Scan", errOf(tracker.Scan(t.Context(), "", nil)), forge.ErrUnavailable)
 			wantError(t, "AddComment", errOf(tracker.AddComment(t.Context(), 1, "text")), forge.ErrOutcomeUnknown)
 		}

@@ -84,10 +84,12 @@ func call[T any](ctx context.Context, c *Client, effect rest.Effect, request fun
 	switch {
 	case err == nil:
 		return result, nil
-	case resp == nil || resp.StatusCode < http.StatusMultipleChoices:
+	case resp == nil:
 		return none, attempt.Lost(err)
+	case resp.StatusCode < http.StatusMultipleChoices:
+		return none, attempt.Unreadable(resp.Response, err)
 	default:
-		return none, refusal(attempt, resp.Response, rest.Quote(err.Error(), c.token))
+		return none, refusal(attempt, resp.Response, rest.Quote(messageOf(err, resp.Status), c.token))
 	}
 }
 

@@ -46,6 +46,15 @@ func refusal(attempt *rest.Attempt, resp *http.Response, message string) error {
 	return rest.WithStatus(resp.StatusCode, err)
 }
 
+// messageOf returns what Gitea said. For a reply that is not Gitea's, such as a
+// proxy's error page, the SDK's error holds the whole body instead.
+func messageOf(err error, status string) string {
+	if said := err.Error(); !strings.HasPrefix(said, "unknown API error") && !strings.HasPrefix(said, status+": ") {
+		return said
+	}
+	return ""
+}
+
 // moved explains a redirect: either the repository has a new name or the server
 // has another address.
 func moved(resp *http.Response) error {

@@ -2,7 +2,6 @@ package gitea
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,9 +16,6 @@ import (
 // Requests about code and pull requests use the SDK's types but not its calls,
 // which hold a file or a diff whole, cannot start a branch at a commit, and drop
 // the reason for which a merge was refused.
-
-// noReason stands for the message of a refusal that has none.
-const noReason = "no reason given"
 
 // A reply is a success.
 type reply[T any] struct {
@@ -83,7 +79,7 @@ func exchange[T any](ctx context.Context, c *Client, effect rest.Effect, tail st
 	defer resp.Body.Close()
 	got := reply[T]{header: resp.Header}
 	if err := json.NewDecoder(resp.Body).Decode(&got.value); err != nil {
-		return reply[T]{}, attempt.Lost(fmt.Errorf("unreadable reply from %s: %w", resp.Request.URL.Path, err))
+		return reply[T]{}, attempt.Unreadable(resp, err)
 	}
 	return got, nil
 }
@@ -130,7 +126,7 @@ func (c *Client) codeRefusal(attempt *rest.Attempt, resp *http.Response) error {
 		Message string `json:"message"`
 	}
 	_ = json.NewDecoder(resp.Body).Decode(&said) // the status is enough to go on
-	message := rest.Quote(cmp.Or(said.Message, noReason), c.token)
+	message := rest.Quote(said.Message, c.token)
 	switch resp.StatusCode {
 	case http.StatusForbidden:
 		return rest.WithStatus(resp.StatusCode, fmt.Errorf(

@@ -30,7 +30,7 @@ func (c *Client) appAccount(ctx context.Context) (forge.Account, error) {
 	defer resp.Body.Close()
 	var app struct{ Slug string }
 	if err := json.NewDecoder(resp.Body).Decode(&app); err != nil {
-		return forge.Account{}, attempt.Lost(err)
+		return forge.Account{}, attempt.Unreadable(resp, err)
 	}
 	return forge.Account{Login: app.Slug + "[bot]", Bot: true}, nil
 }

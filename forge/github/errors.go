@@ -75,7 +75,7 @@ func messageOf(err error) string {
 	}
 	reply, ok := errors.AsType[*gh.ErrorResponse](err)
 	if !ok || reply.Message == "" {
-		return "no reason given"
+		return ""
 	}
 	parts := []string{reply.Message}
 	for _, detail := range reply.Errors {

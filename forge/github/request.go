@@ -62,7 +62,7 @@ func call[T any](ctx context.Context, c *Client, r request) (reply[T], error) {
 		err = json.Unmarshal(body, &got.value)
 	}
 	if err != nil {
-		return reply[T]{}, attempt.Lost(fmt.Errorf("unreadable reply from %s: %w", resp.Request.URL.Path, err))
+		return reply[T]{}, attempt.Unreadable(resp, err)
 	}
 	return got, nil
 }
@@ -119,7 +119,7 @@ func (c *Client) send(ctx context.Context, client *http.Client, r request) (*htt
 	case resp.StatusCode >= http.StatusMultipleChoices:
 		return nil, nil, c.refusal(attempt, resp.Response, rest.Quote(messageOf(err), token))
 	default:
-		return nil, nil, attempt.Lost(fmt.Errorf("unreadable reply from %s: %w", req.URL.Path, err))
+		return nil, nil, attempt.Unreadable(resp.Response, err)
 	}
 }
 

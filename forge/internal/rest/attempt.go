@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,11 @@ func (a *Attempt) Lost(cause error) error {
 	return fmt.Errorf("%w: %w", forge.ErrUnavailable, cause)
 }
 
+// Unreadable gives the error for a success whose body is not what was asked for.
+func (a *Attempt) Unreadable(reply *http.Response, cause error) error {
+	return a.Lost(fmt.Errorf("unreadable reply from %s: %w", reply.Request.URL.Path, cause))
+}
+
 // Failed gives the error for a status that means the same on every forge.
 func (a *Attempt) Failed(status int, message string) error {
 	cause := fmt.Errorf("status %d: %s", status, message)
@@ -86,6 +92,9 @@ type statusError struct {
 
 func (e *statusError) Unwrap() error { return e.error }
 
+// NoReason is how Quote gives a refusal that has no message.
+const NoReason = "no reason given"
+
 // Quote makes a server's words fit for an error: one short line without the
 // token, which some servers repeat when they refuse it.
 func Quote(message, token string) string {
@@ -97,5 +106,5 @@ func Quote(message, token string) string {
 	if len(line) > limit {
 		return string(line[:limit]) + "…"
 	}
-	return string(line)
+	return cmp.Or(string(line), NoReason)
 }
