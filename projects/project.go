@@ -5,16 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
-	"github.com/leasehub/leasehub/forge/gitea"
 	"github.com/leasehub/leasehub/forge/github"
-	"github.com/leasehub/leasehub/forge/local"
-	"github.com/leasehub/leasehub/store"
 )
 
 // Project is a registered project. It never changes. Its Phase is the one that
@@ -93,73 +89,6 @@ func (p *Project) Credential() string {
 
 // Paced reports whether the forge wants one write at a time, as github.com does.
 func (p *Project) Paced() bool { return p.Forge == config.GitHub && p.GitHubURL == "" }
-
-// Connect returns a project of a loaded config outside any registry, so that its
-// forge can be looked at without a change to the store. Only the tracker of a
-// local project uses db.
-func Connect(db *store.DB, cfg config.ProjectConfig) *Project {
-	return NewRegistry(db, "").connect(cfg)
-}
-
-// connect makes the project's forge clients. The caller holds r.changing.
-func (r *Registry) connect(cfg config.ProjectConfig) *Project {
-	p := &Project{ProjectConfig: cfg}
-	var client remote
-	var err error
-	switch cfg.Forge {
-	case config.Local:
-		p.tracker = local.New(r.db, p.Name)
-		if p.Path != "" {
-			p.reader = local.NewRepo(p.Path)
-		}
-		return p
-	case config.GitHub:
-		client, err = r.connectGitHub(p)
-	case config.Gitea:
-		client, err = connectGitea(p)
-	}
-	if err != nil {
-		p.broken = fmt.Errorf("%w: %w", forge.ErrForbidden, err)
-		return p
-	}
-	p.tracker, p.reader, p.remote = client, client, client
-	return p
-}
-
-func connectGitea(p *Project) (*gitea.Client, error) {
-	if p.GiteaToken == "" {
-		return nil, fmt.Errorf("%s has no token; set gitea_token or GITEA_TOKEN", p.Name)
-	}
-	return gitea.New(gitea.Options{URL: p.GiteaURL, Token: string(p.GiteaToken), Owner: p.Owner, Repo: p.Repo})
-}
-
-func (r *Registry) connectGitHub(p *Project) (*github.Client, error) {
-	options := github.Options{URL: p.GitHubURL, Token: string(p.GitHubToken), Owner: p.Owner, Repo: p.Repo}
-	switch app := p.GitHubApp; {
-	case app.AppID != 0:
-		key, err := os.ReadFile(app.PrivateKeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("reading the GitHub App's key: %w; check github_app.private_key_file", err)
-		}
-		options.App = github.App{ID: app.AppID, InstallationID: app.InstallationID, PrivateKey: key}
-	case p.GitHubToken == "":
-		return nil, fmt.Errorf("%s has no token; set github_token, GITHUB_TOKEN or GH_TOKEN", p.Name)
-	}
-	credential := p.Credential()
-	if r.budgets[credential] == nil {
-		r.budgets[credential] = r.newBudget(p)
-	}
-	p.budget = r.budgets[credential]
-	options.Budget = p.budget
-	return github.New(options)
-}
-
-func (r *Registry) newBudget(p *Project) *github.Budget {
-	if r.db == nil {
-		return github.NewBudget(p.Paced())
-	}
-	return github.NewSharedBudget(p.Paced(), ledger{r.db, p.Credential()})
-}
 
 // Names returns the name of each project.
 func Names(list []*Project) []string {

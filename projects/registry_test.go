@@ -74,6 +74,31 @@ func TestAnUnreadableCredentialFailsOnlyItsProject(t *testing.T) {
 	})
 }
 
+func TestAMissingTokenIsNotWordedAsTheForgesRefusal(t *testing.T) {
+	t.Setenv("GITEA_TOKEN", "")
+	r := registry(t, storetest.SQLite(t), config.ProjectConfig{Repo: "acme/site", Forge: config.Gitea, GiteaURL: "https://git.example.com"})
+	if _, err := r.TrackerFor("site"); !errors.Is(err, forge.ErrForbidden) || !strings.HasPrefix(err.Error(), "site has no token; set gitea_token") {
+		t.Errorf("TrackerFor = %v", err)
+	}
+}
+
+func TestALocalProjectKnowsItsIssuesByItsOwnerAndRepoInAnyCase(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		r := registry(t, db, config.ProjectConfig{Name: "MyApp", Forge: config.Local}, config.ProjectConfig{Name: "old", Repo: "acme/api", Forge: config.Local})
+		for _, p := range r.List() {
+			tracker, _ := p.Tracker()
+			issue, err := tracker.CreateIssue(t.Context(), forge.NewIssue{Title: "An issue"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			ref := forge.IssueRef{Owner: p.Owner, Repo: strings.ToLower(p.Repo), Number: issue.Number}
+			if open, err := tracker.IsOpen(t.Context(), ref); !open || err != nil {
+				t.Errorf("IsOpen(%v) = %v, %v", ref, open, err)
+			}
+		}
+	})
+}
+
 func TestASetPhaseOutlastsARestartButNotAnEditOfTheConfig(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		want := func(r *projects.Registry, phase config.Phase) {

@@ -83,7 +83,7 @@ func (c *Client) MergePullRequest(ctx context.Context, number int, headCommit st
 	if err := rest.CheckMerge(headCommit, method); err != nil {
 		return err
 	}
-	done, err := rest.Poll(ctx, c.patience.CatchUp, func() (bool, error) {
+	return c.patience.AwaitMerge(ctx, number, func() (bool, error) {
 		p, err := c.readPull(ctx, number)
 		if err != nil {
 			return false, err
@@ -102,10 +102,6 @@ func (c *Client) MergePullRequest(ctx context.Context, number int, headCommit st
 		}
 		return false, rest.Obstacle(now, headCommit)
 	})
-	if err == nil && !done {
-		return fmt.Errorf("%w: Gitea is not ready to merge pull request %d; try again shortly, and see its page if this lasts", forge.ErrUnavailable, number)
-	}
-	return err
 }
 
 // tryMerge gives false and no error for a refusal that applied nothing and may pass.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -44,11 +42,13 @@ type Budget struct {
 // If paced, as github.com requires and Enterprise Server by default does not,
 // writes go one at a time and a second apart. Comments and issues beyond 500 in
 // an hour then fail with a [forge.RateLimitError] while other requests go on.
-func NewBudget(paced bool) *Budget { return NewSharedBudget(paced, new(ownLedger)) }
-
-// NewSharedBudget is [NewBudget] for a credential that other processes use too.
-// While the ledger cannot be read, no request goes.
-func NewSharedBudget(paced bool, ledger Ledger) *Budget {
+//
+// The ledger shares the budget with other processes, and may be nil. While it
+// cannot be read, no request goes.
+func NewBudget(paced bool, ledger Ledger) *Budget {
+	if ledger == nil {
+		ledger = new(ownLedger)
+	}
 	return &Budget{paced: paced, ledger: ledger, turn: make(chan struct{}, 1)}
 }
 
@@ -172,36 +172,6 @@ func (b *Budget) observe(reply http.Header) {
 		defer b.mu.Unlock()
 		b.quota = q
 	}
-}
-
-type quota struct {
-	left  int
-	reset time.Time // on the server's clock
-}
-
-func quotaIn(reply http.Header) (quota, bool) {
-	left, leftErr := strconv.Atoi(reply.Get("X-RateLimit-Remaining"))
-	reset, resetErr := strconv.ParseInt(reply.Get("X-RateLimit-Reset"), 10, 64)
-	return quota{left, time.Unix(reset, 0)}, leftErr == nil && resetErr == nil
-}
-
-// limitedUntil tells a rate limit from other refusals, which share its 403, and
-// says when it ends by our own clock.
-func limitedUntil(resp *http.Response, message string) (time.Time, bool) {
-	if resp.StatusCode != http.StatusForbidden && resp.StatusCode != http.StatusTooManyRequests {
-		return time.Time{}, false
-	}
-	wait, told := rest.RetryAfter(resp.Header)
-	switch q, metered := quotaIn(resp.Header); {
-	case told:
-	case metered && q.left == 0:
-		wait = q.reset.Sub(rest.ServerTime(resp.Header))
-	case resp.StatusCode == http.StatusTooManyRequests || strings.Contains(strings.ToLower(message), "rate limit"):
-		wait = rest.DefaultWait
-	default:
-		return time.Time{}, false
-	}
-	return time.Now().Add(max(wait, time.Second)), true
 }
 
 func later(a, b time.Time) time.Time {

@@ -44,7 +44,7 @@ func TestOnlyPacedWritesGoOneAtATimeAndASecondApart(t *testing.T) {
 		{false, createsContent, each},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			budget, start := NewBudget(test.paced), time.Now()
+			budget, start := NewBudget(test.paced, nil), time.Now()
 			var requests sync.WaitGroup
 			for range 3 {
 				requests.Go(func() {
@@ -66,7 +66,7 @@ func TestBudgetsOnOneLedgerWriteAsOne(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		ledger, start := new(ownLedger), time.Now()
-		hubs := []*Budget{NewSharedBudget(true, ledger), NewSharedBudget(true, ledger)}
+		hubs := []*Budget{NewBudget(true, ledger), NewBudget(true, ledger)}
 		for i := range contentPerHour {
 			use(t, hubs[i%2], createsContent, true)
 		}
@@ -89,7 +89,7 @@ func TestBudgetsOnOneLedgerWriteAsOne(t *testing.T) {
 func TestContentPastTheHourlyLimitFailsWhileOtherWritesGoOn(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		budget, start := NewBudget(true), time.Now()
+		budget, start := NewBudget(true, nil), time.Now()
 		use(t, budget, createsContent, false) // what was never sent does not count
 		for range contentPerHour {
 			use(t, budget, createsContent, true)
@@ -106,7 +106,7 @@ func TestContentPastTheHourlyLimitFailsWhileOtherWritesGoOn(t *testing.T) {
 func TestALimitReachesWaitingWritesAndThenEnds(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		budget, until := NewBudget(true), time.Now().Add(time.Hour)
+		budget, until := NewBudget(true, nil), time.Now().Add(time.Hour)
 		done, err := budget.admit(t.Context(), writes)
 		if err != nil {
 			t.Fatal(err)
@@ -128,7 +128,7 @@ func TestALimitReachesWaitingWritesAndThenEnds(t *testing.T) {
 func TestAWriteThatGivesUpWaitingNeverArrived(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		budget := NewBudget(true)
+		budget := NewBudget(true, nil)
 		giveUp := func() {
 			ctx, cancel := context.WithTimeout(t.Context(), writeGap/2)
 			defer cancel()

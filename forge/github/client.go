@@ -73,7 +73,7 @@ func New(opts Options) (*Client, error) {
 	}
 	budget := opts.Budget
 	if budget == nil {
-		budget = NewBudget(api.Host == publicAPIHost)
+		budget = NewBudget(api.Host == publicAPIHost, nil)
 	}
 	transport := rest.NewTransport()
 	token := fixedToken(opts.Token)

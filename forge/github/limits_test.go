@@ -27,7 +27,7 @@ func TestALimitStopsEveryClientOfTheBudget(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			r, _ := setUp(t)
-			opts := github.Options{Token: fakegithub.Token, Budget: github.NewBudget(false)}
+			opts := github.Options{Token: fakegithub.Token, Budget: github.NewBudget(false, nil)}
 			one, other := connect(t, r, opts), connect(t, r, opts)
 			r.GitHub.Server.Advance(-24 * time.Hour) // the wait must not depend on the clocks agreeing
 			earliest := time.Now().Add(test.wait - time.Second)
@@ -46,7 +46,7 @@ func TestALimitStopsEveryClientOfTheBudget(t *testing.T) {
 
 func TestRemainingReportsTheLastQuotaSeen(t *testing.T) {
 	r, _ := setUp(t)
-	budget := github.NewBudget(false)
+	budget := github.NewBudget(false, nil)
 	client := connect(t, r, github.Options{Token: fakegithub.Token, Budget: budget})
 	number := r.Open(t)
 
@@ -65,7 +65,7 @@ func TestRemainingReportsTheLastQuotaSeen(t *testing.T) {
 
 func TestAPacedClientSpacesItsWrites(t *testing.T) {
 	r, _ := setUp(t)
-	client := connect(t, r, github.Options{Token: fakegithub.Token, Budget: github.NewBudget(true)})
+	client := connect(t, r, github.Options{Token: fakegithub.Token, Budget: github.NewBudget(true, nil)})
 	number := r.Open(t)
 	arrivals := make(chan time.Time, 2)
 	r.Proxy.Intercept(func(w http.ResponseWriter, req *http.Request, forward http.Handler) {

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 
 	"github.com/leasehub/leasehub/forge"
@@ -15,7 +14,7 @@ func (c *Client) MergePullRequest(ctx context.Context, number int, headCommit st
 	if err := rest.CheckMerge(headCommit, method); err != nil {
 		return err
 	}
-	done, err := rest.Poll(ctx, c.patience.CatchUp, func() (bool, error) {
+	return c.patience.AwaitMerge(ctx, number, func() (bool, error) {
 		p, err := c.GetPullRequest(ctx, number)
 		if err != nil {
 			return false, err
@@ -25,10 +24,6 @@ func (c *Client) MergePullRequest(ctx context.Context, number int, headCommit st
 		}
 		return c.tryMerge(ctx, p, method)
 	})
-	if err == nil && !done {
-		return fmt.Errorf("%w: GitHub is not ready to merge pull request %d; try again shortly, and see its page if this lasts", forge.ErrUnavailable, number)
-	}
-	return err
 }
 
 // tryMerge gives false and no error for a refusal that applied nothing, and that

@@ -152,13 +152,10 @@ func (c *Client) readPull(ctx context.Context, number int) (pull, error) {
 
 // caughtUp reads a pull request once it has followed the last push.
 func (c *Client) caughtUp(ctx context.Context, number int) (p pull, err error) {
-	done, err := rest.Poll(ctx, c.patience.CatchUp, func() (bool, error) {
+	err = c.patience.AwaitPush(ctx, number, func() (bool, error) {
 		p, err = c.readPull(ctx, number)
 		return !p.lagging, err
 	})
-	if err == nil && !done {
-		err = rest.Lagging(number)
-	}
 	return p, err
 }
 

@@ -60,11 +60,6 @@ func Obstacle(pull forge.PullRequest, headCommit string) error {
 	return nil
 }
 
-// Lagging is the error for a pull request that has not followed a push in time.
-func Lagging(number int) error {
-	return fmt.Errorf("%w: pull request %d has yet to catch up with its branch; try again shortly", forge.ErrUnavailable, number)
-}
-
 // CannotReopen is the error for a pull request that must stay closed.
 func CannotReopen(number int, reason string) error {
 	return fmt.Errorf("%w: pull request %d cannot be reopened: %s", forge.ErrRejected, number, reason)

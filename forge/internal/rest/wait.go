@@ -19,6 +19,24 @@ type Patience struct {
 // DefaultPatience allows for Gitea's queues, which look for work every two seconds.
 var DefaultPatience = Patience{Verdict: 5 * time.Second, CatchUp: 30 * time.Second}
 
+// AwaitPush looks at a pull request until it has followed the last push.
+func (p Patience) AwaitPush(ctx context.Context, number int, look func() (followed bool, err error)) error {
+	followed, err := Poll(ctx, p.CatchUp, look)
+	if err == nil && !followed {
+		return fmt.Errorf("%w: pull request %d has yet to catch up with its branch; try again shortly", forge.ErrUnavailable, number)
+	}
+	return err
+}
+
+// AwaitMerge tries to merge a pull request until the forge is ready to.
+func (p Patience) AwaitMerge(ctx context.Context, number int, try func() (merged bool, err error)) error {
+	merged, err := Poll(ctx, p.CatchUp, try)
+	if err == nil && !merged {
+		return fmt.Errorf("%w: it is not ready to merge pull request %d; try again shortly, and see its page if this lasts", forge.ErrUnavailable, number)
+	}
+	return err
+}
+
 // Poll calls try, with growing pauses, until it is done or fails or the limit
 // has passed. It returns the last call's results.
 func Poll(ctx context.Context, limit time.Duration, try func() (done bool, err error)) (done bool, err error) {
