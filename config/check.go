@@ -39,27 +39,6 @@ func (c *Config) check(d *decoder) {
 	}
 }
 
-func (l Labels) check(d *decoder) {
-	holders := map[string]string{}
-	for _, label := range []struct{ key, name string }{
-		{"labels.queued", l.Queued},
-		{"labels.claimed", l.Claimed},
-		{"labels.needs_qc", l.NeedsQC},
-		{"labels.needs_human", l.NeedsHuman},
-		{"labels.done", l.Done},
-	} {
-		key := label.key
-		other, same := take(holders, labelIdentity(label.name), key)
-		if !same {
-			continue
-		}
-		if d.lines[key] == 0 {
-			key, other = other, key // blame the one that the file sets
-		}
-		d.reportf(key, "the same label as %s; each status needs its own", other)
-	}
-}
-
 // check refuses a secret that would sign nothing. A URL that is written but
 // empty passes, so that a variable can turn the posts off.
 func (p Policy) check(d *decoder, key string) {
@@ -74,11 +53,4 @@ func take(holders map[string]string, id, key string) (holder string, taken bool)
 		holders[id] = key
 	}
 	return holder, taken
-}
-
-var labelSeparators = strings.NewReplacer("::", ":", ": ", ":", "/", ":")
-
-// labelIdentity is the same for all the spellings that the hub reads as one label.
-func labelIdentity(label string) string {
-	return labelSeparators.Replace(strings.ToLower(label))
 }

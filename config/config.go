@@ -95,15 +95,6 @@ type Lease struct {
 	MaxAttempts int
 }
 
-// Labels names the status labels that the hub reads and writes.
-type Labels struct {
-	Queued     string // default status:queued
-	Claimed    string // default status:claimed
-	NeedsQC    string // default status:needs-qc
-	NeedsHuman string // default status:needs-human
-	Done       string // default status:done
-}
-
 // Forge is the kind of place where a project's issues live.
 type Forge string
 

@@ -4,8 +4,8 @@
 // decodes the nodes by tables of keys, noting the line of each, and checks the
 // values against one another. A check names the key at fault and knows nothing
 // of YAML, so [ProjectConfig.Normalize] applies the same checks to a value that
-// never was in a file. A new key is a field, a row in keys.go and, if it needs
-// one, a check.
+// never was in a file. A new key is a field, a row in a keyTable and, if it
+// needs one, a check.
 //
 // Variables are expanded in one value at a time, after parsing, so their
 // content is never read as YAML. Errors are safe to log: they repeat only short,

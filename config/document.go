@@ -85,6 +85,8 @@ var (
 // indentation or after its key. YAML then fails some lines later.
 var noBreakSpace = regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{A0}`)
 
+var codeFence = regexp.MustCompile("(?m)^```")
+
 const (
 	indentHint  = "check the indentation and quotes from this line on"
 	bracketHint = `close the bracket, and inside { } or [ ] write "${VAR}" in quotes`
@@ -128,6 +130,9 @@ func syntaxProblem(err error, data []byte) *problem {
 	}
 	if at := noBreakSpace.FindIndex(data); at != nil {
 		return &problem{line: lineAt(data, at[0]), cause: "invalid YAML: a no-break space (U+00A0); replace it with a plain space"}
+	}
+	if at := codeFence.FindIndex(data); at != nil {
+		return &problem{line: lineAt(data, at[0]), cause: "invalid YAML: a Markdown code fence; remove the lines that start with ```"}
 	}
 	for _, h := range syntaxHints {
 		if strings.Contains(cause, h.match) {

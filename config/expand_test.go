@@ -34,6 +34,14 @@ func TestVariablesFillNumbersAndEmptyOnesKeepTheDefault(t *testing.T) {
 	equal(t, load(t, "lease:\n  ttl: ${TTL}\n  max_attempts: ${ATTEMPTS}\n"+oneProject).Lease, want)
 }
 
+func TestAnEmptyVariableIsNoArgumentAndNoListOfTypes(t *testing.T) {
+	isolate(t)
+	t.Setenv("NONE", "")
+	cfg := load(t, "sandbox: {run_args: '${NONE}'}\nphases: {research: '${NONE}'}\n"+oneProject)
+	equal(t, cfg.Sandbox, config.Defaults().Sandbox)
+	equal(t, cfg.Phases, config.Defaults().Phases)
+}
+
 func TestLocateNeedsNoCredentials(t *testing.T) {
 	isolate(t)
 	const text = `listen: 9000

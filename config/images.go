@@ -18,9 +18,9 @@ type Images struct {
 
 func (i *Images) keys() keyTable {
 	return keyTable{
-		"go_proxy":     credential(parsed(&i.GoProxy, parseNotifyURL)),
-		"npm_registry": credential(parsed(&i.NPMRegistry, parseNotifyURL)),
-		"pip_index":    credential(parsed(&i.PipIndex, parseNotifyURL)),
+		"go_proxy":     credential(parsed(&i.GoProxy, parseSecretURL)),
+		"npm_registry": credential(parsed(&i.NPMRegistry, parseSecretURL)),
+		"pip_index":    credential(parsed(&i.PipIndex, parseSecretURL)),
 		"hosts":        checkedWords(&i.Hosts, parseHost),
 		"ignore":       patterns(&i.Ignore, parsePathPattern),
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 )
@@ -42,16 +41,6 @@ func (l *Lease) keys() keyTable {
 	}
 }
 
-func (l *Labels) keys() keyTable {
-	return keyTable{
-		"queued":      parsed(&l.Queued, parseLabel),
-		"claimed":     parsed(&l.Claimed, parseLabel),
-		"needs_qc":    parsed(&l.NeedsQC, parseLabel),
-		"needs_human": parsed(&l.NeedsHuman, parseLabel),
-		"done":        parsed(&l.Done, parseLabel),
-	}
-}
-
 // keys reads a project as it is written. What a hand-built value needs as well
 // belongs in normalize.
 func (p *ProjectConfig) keys() keyTable {
@@ -85,7 +74,7 @@ func (p *Policy) keys() keyTable {
 		"confirm_within":     parsed(&p.ConfirmWithin, ParseDuration),
 		"protected_branches": patterns(&p.ProtectedBranches, parseBranchPattern),
 		"ci_paths":           patterns(&p.CIPaths, parsePathPattern),
-		"notify_url":         credential(parsed(&p.NotifyURL, parseNotifyURL)),
+		"notify_url":         credential(parsed(&p.NotifyURL, parseSecretURL)),
 		"notify_secret":      credential(verbatim(&p.NotifySecret)),
 	}
 }
@@ -111,11 +100,11 @@ func (t PhaseTable) readPhase(phase Phase, v value) error {
 		return errors.New("cannot be set, because an inactive project hands out nothing; use another phase")
 	}
 	var types []string
-	if err := words(&types)(v); err != nil {
-		return err
+	if err := words(&types)(v); err != nil || types == nil && v.node.Kind == yaml.ScalarNode {
+		return err // An empty value keeps the default, and only [] admits none.
 	}
 	for i, name := range types {
-		types[i] = strings.TrimPrefix(labelIdentity(name), "agent:")
+		types[i] = agentType(name)
 	}
 	if slices.Contains(types, "human") {
 		return errors.New("agent:human is never handed out; remove it from the list")

@@ -24,9 +24,9 @@ func Load(path string) (*Config, error) {
 
 // Locate is [Load] for commands that only need to find a hub or its store, and
 // often run without the hub's environment. A project's credential or webhook
-// secret, a policy's notify_url or notify_secret, or a TLS file that names an unset
-// variable counts as left out, so the result must not be used to reach a forge, to
-// notify or to serve.
+// secret, a policy's notify_url or notify_secret, an image source or a TLS file that
+// names an unset variable counts as left out, so the result must not be used to
+// reach a forge, to notify, to build or to serve.
 func Locate(path string) (*Config, error) {
 	return load(path, skipCredentials)
 }

@@ -139,7 +139,7 @@ capacity: 2
 workers:
   Coder: {command: [agent, "${AS_IS}", 7], env: API_KEY, hosts: ["HTTPS://Model.example.com/"], timeout: 2h, idle_timeout: 1m, may_ask: yes}
 sandbox: {bubblewrap: ~/bwrap, read_only: ~/go, timeout: 1m, max_timeout: 1h, max_output: 2 GiB, max_processes: 9,
-  backend: Container, image: tools, program: docker, global_args: --debug, run_args: [--tmpfs, "/a:ro,size=1m"], memory: 1GB}
+  backend: Container, image: tools, program: docker, global_args: --debug, run_args: [--tmpfs, "/a:ro,size=1m", ""], memory: 1GB}
 policy:
   tiers: {create_pr: 1, Write_File: "2", add_comment: 3, merge_pr: DENY}
   confirm_within: 2h
@@ -149,7 +149,7 @@ policy:
   notify_secret: signing
 lease: {ttl: 2s, max_life: 1m, max_attempts: 010}
 labels: {queued: Ready, claimed: Doing, needs_qc: Review, needs_human: Stuck, done: Merged}
-phases: {Research: [Spike, "agent:docs"], deployed: [], maintenance: all, design: }
+phases: {Research: [Spike, "agent:docs", Code_Gen], deployed: [], maintenance: all, design: }
 projects:
   - name: 007
     owner: acme
@@ -191,7 +191,7 @@ projects:
 		Sandbox: config.Sandbox{
 			Bubblewrap: filepath.Join(home, "bwrap"), ReadOnly: []string{filepath.Join(home, "go")},
 			Timeout: time.Minute, MaxTimeout: time.Hour, MaxOutput: 2 << 30, MaxProcesses: 9,
-			Container: config.Container{Image: "tools", Program: "docker", GlobalArgs: []string{"--debug"}, RunArgs: []string{"--tmpfs", "/a:ro,size=1m"}, Memory: 1 << 30},
+			Container: config.Container{Image: "tools", Program: "docker", GlobalArgs: []string{"--debug"}, RunArgs: []string{"--tmpfs", "/a:ro,size=1m", ""}, Memory: 1 << 30},
 		},
 		Policy: config.Policy{
 			Tiers:             tiers{"create_pr": config.TierRun, "write_file": config.TierReport, "add_comment": config.TierConfirm, "merge_pr": config.TierDeny},
@@ -206,7 +206,7 @@ projects:
 		Lease:   config.Lease{TTL: 2 * time.Second, MaxLife: time.Minute, MaxAttempts: 10},
 		Labels:  config.Labels{Queued: "Ready", Claimed: "Doing", NeedsQC: "Review", NeedsHuman: "Stuck", Done: "Merged"},
 		Phases: config.PhaseTable{
-			config.Research:    {"spike", "docs"},
+			config.Research:    {"spike", "docs", "code-gen"},
 			config.Planning:    {"research", "docs", "code-gen"},
 			config.Design:      {"research", "docs", "code-gen"},
 			config.Deployed:    nil,

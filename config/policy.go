@@ -24,7 +24,7 @@ type Policy struct {
 	CIPaths           []string
 
 	// NotifyURL gets a JSON post when something waits for a person, signed with
-	// NotifySecret if there is one.
+	// NotifySecret or, if there is none, with a secret that the hub makes.
 	NotifyURL    Secret
 	NotifySecret Secret
 }

@@ -31,7 +31,7 @@ func TestEachMistakeGivesOneErrorWithItsLine(t *testing.T) {
 
 		"tab":               {project + "lease:\n\tttl: 1m\n", "4: invalid YAML: found character that cannot start any token; indent with spaces"},
 		"variable in flow":  {project + "  - {repo: a/b, github_token: ${T}}\n", `3: invalid YAML: did not find expected ',' or '}'; close the bracket, and inside { } or [ ] write "${VAR}" in quotes`},
-		"Markdown fence":    {"```yaml\n" + project + "```\n", "1: invalid YAML: found character that cannot start any token"},
+		"Markdown fence":    {"```yaml\n" + project + "```\n", "1: invalid YAML: a Markdown code fence"},
 		"no-break space":    {"listen:\u00a080\n# note\n" + project, "1: invalid YAML: a no-break space"},
 		"not UTF-8":         {"# caf\xe9 \n" + project, " invalid trailing UTF-8 octet; save the file as plain UTF-8 text"},
 		"unknown anchor":    {project + "    <<: *base\n", "3: an alias has no anchor"},
@@ -57,6 +57,8 @@ func TestEachMistakeGivesOneErrorWithItsLine(t *testing.T) {
 		"bad boolean":     {project + "    workers_may_queue: maybe\n", `3: projects[0].workers_may_queue: invalid value "maybe"; write true or false`},
 		"comma in label":  {project + "labels:\n  queued: a,b\n", "4: labels.queued: not a label"},
 		"same label":      {project + "labels:\n  queued: Status/Claimed\n", "4: labels.queued: the same label as labels.claimed"},
+		"label respelt":   {project + "labels:\n  done: status:needs_qc\n", "4: labels.done: the same label as labels.needs_qc"},
+		"empty command":   {project + "workers:\n  coder: {command: ''}\n", "4: workers.coder: it needs a command"},
 		"inactive phase":  {project + "phases:\n  inactive: all\n", "4: phases.inactive: cannot be set"},
 		"human agents":    {project + "phases:\n  design: [Human]\n", "4: phases.design: agent:human is never handed out"},
 		"unknown forge":   {project + "    forge: gitlab\n", `3: projects[0].forge: unknown forge "gitlab"; the forges are github, gitea, local`},

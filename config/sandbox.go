@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
+
+	"gopkg.in/yaml.v3"
 )
 
 // Sandbox holds the limits of the commands that runs execute.
@@ -88,13 +88,17 @@ func program(dst *string) reader {
 	}
 }
 
-// arguments reads a list whose items, unlike those of words, may hold commas.
+// arguments reads a list whose items, unlike those of words, may hold commas or be empty.
 func arguments(dst *[]string) reader {
-	return list(func(v value) error {
-		text, err := v.text()
-		*dst = append(*dst, text)
-		return err
-	})
+	return func(whole value) error {
+		return list(func(v value) error {
+			text, err := v.text()
+			if text != "" || whole.node.Kind == yaml.SequenceNode {
+				*dst = append(*dst, text)
+			}
+			return err
+		})(whole)
+	}
 }
 
 func (s *Sandbox) keys() keyTable {
@@ -119,15 +123,4 @@ func (s *Sandbox) keys() keyTable {
 		"max_output":        parsed(&s.MaxOutput, parseSize),
 		"max_processes":     parsed(&s.MaxProcesses, parsePositive),
 	}
-}
-
-var sizePattern = regexp.MustCompile(`^([1-9]\d{0,8}) ?([KMG])(?:I?B)?$`)
-
-func parseSize(text string) (int64, error) {
-	match := sizePattern.FindStringSubmatch(strings.ToUpper(text))
-	if match == nil {
-		return 0, fmt.Errorf("invalid size %s; write a whole number and KB, MB or GB, as in 128MB", quote(text))
-	}
-	n, err := strconv.ParseInt(match[1], 10, 64)
-	return n << (10 * (1 + strings.Index("KMG", match[2]))), err
 }

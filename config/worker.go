@@ -3,9 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -70,7 +68,9 @@ func (w *Worker) keys() keyTable {
 // readCommand takes a list as it is written, and a single text as a script for bash.
 func (w *Worker) readCommand(v value) error {
 	if v.node.Kind == yaml.ScalarNode {
-		w.Command = []string{"bash", "-c", v.node.Value}
+		if strings.TrimSpace(v.node.Value) != "" {
+			w.Command = []string{"bash", "-c", v.node.Value}
+		}
 		return nil
 	}
 	return list(func(v value) error {
@@ -82,23 +82,11 @@ func (w *Worker) readCommand(v value) error {
 	})(v)
 }
 
-// checkedWords is words, with each passed through parse.
-func checkedWords(dst *[]string, parse func(string) (string, error)) reader {
-	return func(v value) error {
-		err := words(dst)(v)
-		for i := 0; i < len(*dst) && err == nil; i++ {
-			(*dst)[i], err = parse((*dst)[i])
-		}
-		return err
-	}
-}
-
 const profileNameRule = "use up to 40 of a-z 0-9 _ -, beginning with a letter or digit"
 
 var (
 	profileName  = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	hostName     = regexp.MustCompile(`^[a-z0-9_]([a-z0-9_.-]*[a-z0-9])?$`)
 )
 
 // IsProfileName reports whether name can be that of a worker or an image profile.
@@ -117,17 +105,4 @@ func parseVariableName(text string) (string, error) {
 		return "", errors.New("not the name of a variable; write only the name, as in [API_KEY], and set it in the hub's environment")
 	}
 	return text, nil
-}
-
-// parseHost reads HOST or HOST:PORT, as it is typed or as the start of a URL.
-func parseHost(text string) (string, error) {
-	address := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "https://"), "http://"), "/")
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		host, port = address, "443"
-	}
-	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || !hostName.MatchString(host) && net.ParseIP(host) == nil {
-		return "", fmt.Errorf("invalid host %s; write one exact HOST or HOST:PORT, with no path and no *", quote(text))
-	}
-	return address, nil
 }

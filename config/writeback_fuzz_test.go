@@ -16,6 +16,8 @@ func FuzzEditPhase(f *testing.F) {
 		"x-a: &a {phase: design}\nprojects:\n  - <<: *a\n    repo: a/api\n  - {<<: *a, repo: a/b}\n",
 		"projects: [{repo: a/api, phase: &p design}, {repo: a/b, phase: *p}]",
 		"projects: [{repo: a/api, phase}]",
+		"projects:\r\n- repo: a/api\r\n  phase:  # later\r\n  github_token: ${T}\r\n",
+		"projects:\n  - repo: a/api\n    phase: !!str &p >- # folded\n      design\n",
 	} {
 		f.Add([]byte(file))
 		f.Add(encodingOf([]byte{0xFF, 0xFE}).encode(source("\ufeff" + file)))
@@ -45,7 +47,7 @@ func FuzzEditPhase(f *testing.F) {
 		// The parser is blind to comments and layout, so look at the text too.
 		enc := encodingOf(file)
 		removed, inserted := changedSpan([]byte(enc.decode(file)), []byte(enc.decode(edited)))
-		if bytes.Contains(removed, []byte("#")) || len(bytes.Fields(inserted)) > len([]string{",", "phase:", "inactive"}) {
+		if bytes.ContainsAny(removed, "#$") || len(bytes.Join(bytes.Fields(inserted), nil)) > len(",phase:inactive") {
 			t.Fatalf("%q was replaced by %q", removed, inserted)
 		}
 	})
