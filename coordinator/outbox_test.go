@@ -141,7 +141,7 @@ func TestCommentsArePostedOnceAndInOrder(t *testing.T) {
 func TestADeletedStatusCommentIsPostedAgain(t *testing.T) {
 	each(t, remote, func(w *world) {
 		number, leaseID := w.leased()
-		w.repo.DeleteComment(w, number, w.thread(number)[0].ID)
+		w.ok(w.repo.Tracker.DeleteComment(w.Context(), w.thread(number)[0].ID))
 		w.ok(w.complete(leaseID))
 		w.flush()
 		equal(w, "comments", len(w.thread(number)), 1)

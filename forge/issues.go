@@ -43,6 +43,7 @@ type IssueTracker interface {
 
 	// EditComment replaces a comment's body. A deleted one gives ErrGone.
 	EditComment(ctx context.Context, id int64, body string) error
+
 	// DeleteComment removes a comment. A deleted one gives ErrGone.
 	DeleteComment(ctx context.Context, id int64) error
 

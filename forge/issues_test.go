@@ -84,7 +84,7 @@ func TestWhatWasDeletedIsGone(t *testing.T) {
 		number := r.Open(t, "present")
 		comment, err := tracker.AddComment(t.Context(), number, "text")
 		must(t, err)
-		r.DeleteComment(t, number, comment.ID)
+		must(t, r.Tracker.DeleteComment(t.Context(), comment.ID))
 		wantError(t, "EditComment", tracker.EditComment(t.Context(), comment.ID, "again"), forge.ErrGone)
 
 		r.Delete(t, number)

@@ -93,13 +93,6 @@ func (r *Repo) Comment(number int, author, body string) {
 	r.Server.locked(func() { r.issues[number-1].comment(author, body) })
 }
 
-// DeleteComment deletes a comment of an issue.
-func (r *Repo) DeleteComment(number int, id int64) {
-	r.change(number, func(i *issue) {
-		i.comments = slices.DeleteFunc(i.comments, func(c *comment) bool { return c.id == id })
-	})
-}
-
 func (r *Repo) change(number int, edit func(*issue)) {
 	r.Server.locked(func() {
 		edit(r.issues[number-1])

@@ -42,17 +42,6 @@ func (r *Repo) Block(t testing.TB, number, by int) {
 	r.Gitea.Block(t, r.Ref(number), r.Ref(by))
 }
 
-// DeleteComment deletes a comment of an issue.
-func (r *Repo) DeleteComment(t testing.TB, number int, id int64) {
-	t.Helper()
-	if r.onGitHub(t, "deletion") {
-		r.GitHub.DeleteComment(number, id)
-		return
-	}
-	_, err := r.Gitea.API.DeleteIssueComment(r.Config.Owner, r.Config.Repo, id)
-	must(t, err)
-}
-
 // OpenPullRequest opens a pull request and returns its number.
 func (r *Repo) OpenPullRequest(t testing.TB) int {
 	t.Helper()

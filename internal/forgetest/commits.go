@@ -2,6 +2,7 @@ package forgetest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/git"
 )
 
@@ -62,6 +64,16 @@ func (r *Repo) Tag(t testing.TB, name, commit string) {
 	clone, push := r.clone(t)
 	run(t, clone, fmt.Appendf(nil, "tag %s\nfrom %s\ntagger %s\ndata 0\n", name, commit, signature()), "fast-import", "--quiet")
 	push("refs/tags/" + name)
+}
+
+// Tip returns the commit of a branch, or "" if there is none of that name.
+func (r *Repo) Tip(t testing.TB, branch string) string {
+	t.Helper()
+	found, err := r.Reader.GetBranch(t.Context(), branch)
+	if !errors.Is(err, forge.ErrGone) {
+		must(t, err)
+	}
+	return found.Commit
 }
 
 func (r *Repo) commit(t testing.TB, branch, merged string, changes []Change) string {
