@@ -53,13 +53,22 @@ type actionList struct {
 	Total   int
 }
 
+// listPending lists the actions that wait, newest first.
+func (v *visit) listPending(skip int) (actionList, error) {
+	pending, err := call[actionList](v, "list_actions", arguments{Status: "pending", Offset: skip})
+	v.waiting = &pending.Total
+	return pending, err
+}
+
 // countWaiting is 0 for a visitor who has no inbox, and where the count cannot be had.
 func (v *visit) countWaiting() int {
 	if !v.caller.Role.Includes(coordinator.Manager) {
 		return 0
 	}
-	pending, _ := call[actionList](v, "list_actions", arguments{Status: "pending"})
-	return pending.Total
+	if v.waiting == nil {
+		_, _ = v.listPending(0)
+	}
+	return *v.waiting
 }
 
 type inboxView struct {
@@ -71,7 +80,10 @@ type inboxView struct {
 func (v *visit) inbox() error {
 	const shown = 20
 	// Oldest first, so that a new one never moves the button under a person's hand.
-	pending, err := call[actionList](v, "list_actions", arguments{Status: "pending", Offset: max(v.countWaiting()-shown, 0)})
+	pending, err := v.listPending(0)
+	if pending.Total > shown {
+		pending, err = v.listPending(pending.Total - shown)
+	}
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ type page[T any] struct {
 type frame struct {
 	Caller  coordinator.Caller
 	Here    string
+	Root    string // leads up from an address that is no page's to the board's folder
 	Notice  string
 	Waiting int // actions in the inbox
 }
@@ -62,7 +63,8 @@ func (v *visit) show(p renderer) error { return v.render(http.StatusOK, p) }
 
 func (v *visit) render(status int, p renderer) error {
 	var body bytes.Buffer
-	if err := p.execute(&body, v.templates, frame{v.caller, v.here(), v.takeNotice(), v.countWaiting()}); err != nil {
+	root := "./" + strings.Repeat("../", strings.Count(v.r.URL.EscapedPath(), "/")-1)
+	if err := p.execute(&body, v.templates, frame{v.caller, v.here(), root, v.takeNotice(), v.countWaiting()}); err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -89,15 +89,20 @@ func (b *board) routes() http.Handler {
 	for name, c := range controls() {
 		mux.Handle("POST /"+name, b.signedIn(c.serve))
 	}
+	// It sends nobody to sign in, since MCP clients probe for addresses that the hub lacks.
+	mux.Handle("/", b.open(func(*visit) error {
+		return &coordinator.Error{Code: coordinator.NotFound, Message: "the hub has no page at this address", Next: "Agents connect to /mcp"}
+	}))
 	return mux
 }
 
 // A visit is one request. The pages and the controls are its methods.
 type visit struct {
 	*board
-	w      http.ResponseWriter
-	r      *http.Request
-	caller coordinator.Caller // zero unless signed in
+	w       http.ResponseWriter
+	r       *http.Request
+	caller  coordinator.Caller // zero unless signed in
+	waiting *int               // the actions in the inbox, once they are counted
 }
 
 // open serves a page that needs no session, and shows its error as a page too.

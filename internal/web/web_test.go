@@ -139,6 +139,33 @@ func TestAManagerSteersTheBacklogAndAnAdminDecides(t *testing.T) {
 	})
 }
 
+func TestTheInboxShowsTheOldestActionsAndCountsThemOnce(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	s.Settings += "policy: {tiers: {create_issue: 3}}\n"
+	localSite(s, "api")
+	admin, agent := signIn(s, coordinator.Admin), s.As(coordinator.Worker)
+	oldest := agent.Call("create_issue", `{"title": "Oldest"}`).Get("action_id").String()
+	admin.get("/inbox").has(http.StatusOK, oldest, "(1) Inbox")
+	// One call was for the overview; the inbox has one for what waits and one for what was decided.
+	admin.send(http.MethodGet, "/metrics", "", "Authorization", "Bearer "+agent.Secret).has(http.StatusOK, `_count{tool="list_actions"} 3`+"\n")
+
+	var newest string
+	for i := range 29 {
+		newest = agent.Call("create_issue", `{"title": "Later %d"}`, i).Get("action_id").String()
+	}
+	admin.get("/inbox").has(http.StatusOK, oldest, "(30) Inbox", "10 more follow").lacks(newest)
+}
+
+func TestAnUnknownAddressGetsAPageThatLeadsBack(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	localSite(s, "api")
+	for path, root := range map[string]string{"/nowhere": "./", "/issues/12/": "./../../", "/.well-known/oauth-protected-resource": "./../"} {
+		stranger(s).get(path).has(http.StatusNotFound, "has no page", `href="`+root+`static/board.css"`, `href="`+root+`">Go to the overview`)
+	}
+}
+
 func TestAViewerIsRefusedEveryControl(t *testing.T) {
 	t.Parallel()
 	s := hubtest.New(t, "")
