@@ -4,7 +4,6 @@ import (
 	"log/slog"
 	"net/url"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/leasehub/leasehub/coordinator"
@@ -31,7 +30,7 @@ config and acts as a worker.`,
 			if cmd.Flags().Changed("run") {
 				hub.Query.Set("run", run)
 			}
-			return bridge.Run(cmd.Context(), hub, &sdk.StdioTransport{}, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), version())
+			return bridge.Run(cmd.Context(), hub, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), version())
 		},
 	}
 	cmd.Flags().StringVar(&toolsets, "toolsets", "", "the toolsets to list, separated by commas, or all")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/client"
+	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/mcp"
 )
 
@@ -27,9 +28,9 @@ type bridge struct {
 	renewing  sync.Map        // the ids of the leases being renewed
 }
 
-// Run serves the client on transport until it disconnects or ctx ends. Its leases
+// Run serves the client until it disconnects or ctx ends. Its leases
 // are then left to expire, so that a client that comes back can go on with them.
-func Run(ctx context.Context, hub *client.Client, transport sdk.Transport, log *slog.Logger, version string) error {
+func Run(ctx context.Context, hub *client.Client, log *slog.Logger, version string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	b := &bridge{hub: hub, log: log, connected: ctx}
@@ -42,7 +43,7 @@ func Run(ctx context.Context, hub *client.Client, transport sdk.Transport, log *
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}},
 	})
 	server.AddReceivingMiddleware(b.forward)
-	if err := server.Run(ctx, transport); ctx.Err() == nil {
+	if err := server.Run(ctx, stdio()); ctx.Err() == nil {
 		return err
 	}
 	return nil
@@ -115,10 +116,8 @@ func (b *bridge) renew(leaseID string) {
 			b.log.Warn("cannot renew a lease; retrying", "error", err)
 			pause = min(pause, retry)
 		}
-		select {
-		case <-b.connected.Done():
+		if !loop.Sleep(b.connected, pause, nil) {
 			return
-		case <-time.After(pause):
 		}
 	}
 }
