@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/client"
 	"github.com/leasehub/leasehub/internal/hub"
+	"github.com/leasehub/leasehub/internal/text"
 )
 
 // settings holds the flags that every command has.
@@ -72,7 +72,7 @@ func (s *settings) commandLine() string {
 		program = "go run ./cmd/leasehub"
 	}
 	if s.configPath != "" {
-		return fmt.Sprintf("%s --config %q", program, s.configPath)
+		return program + " --config " + text.ShellWord(s.configPath)
 	}
 	return program
 }
