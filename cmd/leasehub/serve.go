@@ -23,7 +23,7 @@ func serveCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the hub",
-		Long:  "Run the hub until it is interrupted. Leases and undelivered writes outlast it.\nSIGHUP reloads the projects and the policy.",
+		Long:  "Run the hub until it is interrupted. Leases and undelivered writes outlast it.\nSIGHUP reloads the projects, the policy and the certificate.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			log, err := logging.logger(cmd)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/store"
 )
@@ -65,11 +66,7 @@ func (n Notifier) Run(ctx context.Context) {
 		if !errors.Is(err, sql.ErrNoRows) && !errors.Is(err, store.ErrUnavailable) && ctx.Err() == nil {
 			n.Log.Warn("cannot post to notify_url", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-raised:
-		case <-time.After(2 * time.Second):
-		}
+		loop.Sleep(ctx, 2*time.Second, raised)
 	}
 }
 

@@ -66,7 +66,7 @@ func (p Pull) mergeable() error {
 	refuse := func(why, next string) error {
 		return &coordinator.Error{Code: coordinator.NotReady, Message: fmt.Sprintf("pull request #%d %s", p.Number, why), Next: next}
 	}
-	switch failed := p.ChecksIn(forge.CheckFailed); {
+	switch failed := p.checksIn(forge.CheckFailed); {
 	case p.State != forge.PullOpen:
 		return refuse("is already "+string(p.State), "Call get_pr to see it")
 	case p.Draft:
@@ -91,7 +91,7 @@ func (p Pull) guard(policy config.Policy, paths []string) string {
 		return p.Base + " belongs to the holder of its issue"
 	case len(paths) < max(p.Files, 1):
 		return "the forge does not list all its files"
-	case len(p.ChecksIn(forge.CheckPending)) > 0:
+	case len(p.checksIn(forge.CheckPending)) > 0:
 		return "its checks have not finished"
 	}
 	return ""
@@ -100,7 +100,7 @@ func (p Pull) guard(policy config.Policy, paths []string) string {
 func (p Pull) preview(method forge.MergeMethod, paths []string) string {
 	var checks []string
 	for _, state := range []forge.CheckState{forge.CheckPassed, forge.CheckPending} {
-		if names := p.ChecksIn(state); len(names) > 0 {
+		if names := p.checksIn(state); len(names) > 0 {
 			checks = append(checks, fmt.Sprintf("%d %s (%s)", len(names), state, few(names)))
 		}
 	}

@@ -36,8 +36,8 @@ type Pull struct {
 	Checks []forge.Check
 }
 
-// ChecksIn names the checks that are in a state.
-func (p Pull) ChecksIn(state forge.CheckState) []string {
+// checksIn names the checks that are in a state.
+func (p Pull) checksIn(state forge.CheckState) []string {
 	var names []string
 	for _, check := range p.Checks {
 		if check.State == state {
