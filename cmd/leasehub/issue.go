@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -178,7 +179,7 @@ func issueQueueCommand(s *settings) *cobra.Command {
 	return cmd
 }
 
-// parseNumbers reads issue numbers as people write them: 12, #12 or 12,13.
+// parseNumbers reads issue numbers as people write them: 12, #12 or 12,13. It drops repeats.
 func parseNumbers(args []string) ([]int, error) {
 	var numbers []int
 	for _, word := range strings.FieldsFunc(strings.Join(args, ","), func(r rune) bool { return r == ',' || r == ' ' }) {
@@ -186,7 +187,9 @@ func parseNumbers(args []string) ([]int, error) {
 		if err != nil || number < 1 {
 			return nil, exitUsage.errorf("%q is not an issue number", word)
 		}
-		numbers = append(numbers, number)
+		if !slices.Contains(numbers, number) {
+			numbers = append(numbers, number)
+		}
 	}
 	return numbers, nil
 }
