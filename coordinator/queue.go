@@ -1,15 +1,10 @@
 package coordinator
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -101,100 +96,4 @@ func placeInQueue(tx *store.Tx, is *issue) error {
 		return err
 	}
 	return tx.Notify(topicReady)
-}
-
-// A search looks for the first ready issue that has all of its facets.
-type search struct {
-	projects []*projects.Project
-	all      bool     // projects is the whole registry
-	facets   []string // at least one
-}
-
-// from returns the clauses that select the search's rows of the ready queue, in
-// order, within a project or, if that is empty, within all.
-func (s search) from(args *store.Args, project string) string {
-	conditions := []string{`i.project = q.project AND i.number = q.number AND i.readiness = 'ready' AND q.facet = ` + args.Add(s.facets[0])}
-	if project != "" {
-		conditions = append(conditions, `q.project = `+args.Add(project))
-	}
-	for _, facet := range s.facets[1:] {
-		conditions = append(conditions, `EXISTS (SELECT 1 FROM ready_queue f WHERE f.project = q.project AND f.number = q.number AND f.facet = `+args.Add(facet)+`)`)
-	}
-	// CROSS JOIN keeps SQLite from starting with the issues table.
-	return `FROM ready_queue q CROSS JOIN issues i WHERE ` + strings.Join(conditions, ` AND `) + ` ORDER BY q.place, q.number LIMIT 1`
-}
-
-// rarestFirst puts first the facet whose rows the search should walk: one that no issue
-// has, or else the one whose first issue is furthest back in the queue.
-func (s search) rarestFirst(tx *store.Tx) (search, error) {
-	if len(s.facets) == 1 {
-		return s, nil
-	}
-	var args store.Args
-	var heads []string
-	for _, facet := range s.facets {
-		first := ` FROM ready_queue WHERE facet = ` + args.Add(facet) + ` ORDER BY place, number LIMIT 1)`
-		heads = append(heads, fmt.Sprintf(`SELECT %d AS nth, (SELECT place%s AS place, (SELECT number%[2]s AS number`, len(heads), first))
-	}
-	query := `SELECT nth FROM (` + strings.Join(heads, ` UNION ALL `) + `) heads ORDER BY place DESC NULLS FIRST, number DESC LIMIT 1`
-	rarest, err := store.Column[int](tx.QueryRow(query, args...))
-	s.facets = slices.Clone(s.facets)
-	s.facets[0], s.facets[rarest] = s.facets[rarest], s.facets[0]
-	return s, err
-}
-
-// pick locks and returns the first issue that fits, or nil. Its cost is a seek in
-// an index, or one for each project when the search covers only some.
-func (c *ForgeWorkCoordinator) pick(tx *store.Tx, s search) (*issue, error) {
-	s, err := s.rarestFirst(tx)
-	if err != nil {
-		return nil, err
-	}
-	if s.all {
-		// The queue may still hold a project that has left the registry.
-		if is, err := c.pickFrom(tx, s, ""); !errors.Is(err, projects.ErrNotFound) {
-			return is, err
-		}
-	}
-	order, err := s.projectsInOrder(tx)
-	if err != nil {
-		return nil, err
-	}
-	for _, project := range order {
-		if is, err := c.pickFrom(tx, s, project); is != nil || err != nil {
-			return is, err
-		}
-	}
-	return nil, nil
-}
-
-func (c *ForgeWorkCoordinator) pickFrom(tx *store.Tx, s search, project string) (*issue, error) {
-	var args store.Args
-	query := `SELECT` + issueColumns + s.from(&args, project)
-	// Pass over what others are claiming; but the mirror holds rows too, so wait
-	// for them before saying that there is nothing.
-	for _, lock := range slices.Compact([]string{tx.Dialect().LockFree("i"), tx.Dialect().Lock("i")}) {
-		if is, err := orNil(c.scanIssue(tx.QueryRow(query+lock, args...))); is != nil || err != nil {
-			return is, err
-		}
-	}
-	return nil, nil
-}
-
-// projectsInOrder names the projects worth trying, by the place of their first issue.
-func (s search) projectsInOrder(tx *store.Tx) ([]string, error) {
-	if len(s.projects) == 1 {
-		return projects.Names(s.projects), nil
-	}
-	heads := make(map[string]int64)
-	for _, p := range s.projects {
-		var args store.Args
-		query := `SELECT q.project, q.place ` + s.from(&args, p.Name)
-		head, err := store.Pairs[string, int64](tx, query, args...)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(heads, head)
-	}
-	return slices.SortedFunc(maps.Keys(heads), func(a, b string) int { return cmp.Compare(heads[a], heads[b]) }), nil
 }

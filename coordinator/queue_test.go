@@ -118,12 +118,14 @@ func TestAProjectThatLeftTheRegistryIsPassedOver(t *testing.T) {
 func TestAClaimIsAnIndexedPick(t *testing.T) {
 	each(t, onlyLocal, func(w *world) {
 		for _, project := range []string{"", w.project.Name} {
-			plan := must(store.Get(w.Context(), w.db, func(tx *store.Tx) ([]string, error) {
+			plan := must(store.Update(w.Context(), w.db, func(tx *store.Tx) ([]string, error) {
+				s := search{projects: w.registry.List(), facets: []string{"bug", "ui"}}
+				if _, err := w.pick(tx, s); err != nil { // For its hints to the planner, which has no statistics.
+					return nil, err
+				}
 				var args store.Args
-				query := `SELECT` + issueColumns + search{facets: []string{"bug", "ui"}}.from(&args, project)
+				query := `SELECT` + issueColumns + s.from(&args, project)
 				if tx.Dialect().Lock("i") != "" {
-					// On empty tables PostgreSQL would rather sort; show that it need not.
-					w.ok(tx.Exec(`SET LOCAL enable_sort = off`))
 					return store.All(tx, store.Column[string], `EXPLAIN `+query, args...)
 				}
 				return store.All(tx, func(row store.Row) (step string, err error) {

@@ -4,12 +4,36 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
+
+// postgresSettings hold on each connection, unless its URL says otherwise.
+var postgresSettings = map[string]string{
+	// A hub that is paused or cut off in mid-transaction must not keep its locks from the others.
+	"idle_in_transaction_session_timeout": "10s",
+	// A plan that was prepared for a small table is kept until that is next analysed, and
+	// queues grow faster than that.
+	"enable_seqscan": "off",
+	// A scan or sort that is off but unavoidable looks costly enough to be compiled.
+	"jit": "off",
+}
+
+// applySettings uses statements, since a pooler refuses start-up parameters that it does not know.
+func applySettings(fromURL map[string]string) pgconn.AfterConnectFunc {
+	var script strings.Builder
+	for name, value := range postgresSettings {
+		if fromURL[name] == "" {
+			fmt.Fprintf(&script, "SET %s = '%s';", name, value)
+		}
+	}
+	return func(ctx context.Context, conn *pgconn.PgConn) error { return conn.Exec(ctx, script.String()).Close() }
+}
 
 // postgresEngine runs transactions side by side; the server groups their commits.
 type postgresEngine struct{ pool *sql.DB }

@@ -96,11 +96,7 @@ func OpenPostgres(ctx context.Context, databaseURL string) (*DB, error) {
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = 10 * time.Second
 	}
-	// A hub that is paused or cut off in mid-transaction must not keep its locks from the others.
-	const idleLimit = "idle_in_transaction_session_timeout"
-	if conn.RuntimeParams[idleLimit] == "" {
-		conn.RuntimeParams[idleLimit] = "10s"
-	}
+	conn.AfterConnect = applySettings(conn.RuntimeParams)
 	pool := stdlib.OpenDB(*conn)
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(16)
@@ -116,27 +112,4 @@ func OpenPostgres(ctx context.Context, databaseURL string) (*DB, error) {
 func (db *DB) Close() error {
 	db.topics.stopListening()
 	return errors.Join(db.engine.close(), db.pool.Close())
-}
-
-// Dialect supplies the clauses that differ between the databases. They are empty
-// on SQLite, where a write has the whole database to itself.
-type Dialect struct{ postgres bool }
-
-// Dialect returns the dialect of the transaction's database.
-func (tx *Tx) Dialect() Dialect { return Dialect{postgres: tx.db.postgres != nil} }
-
-// Lock ends a SELECT, and holds the rows it read from table until the transaction ends.
-func (d Dialect) Lock(table string) string {
-	if !d.postgres {
-		return ""
-	}
-	return " FOR UPDATE OF " + table
-}
-
-// LockFree is Lock, but passes over rows that another transaction holds.
-func (d Dialect) LockFree(table string) string {
-	if !d.postgres {
-		return ""
-	}
-	return d.Lock(table) + " SKIP LOCKED"
 }
