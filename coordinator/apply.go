@@ -26,7 +26,7 @@ func (c *ForgeWorkCoordinator) apply(tx *store.Tx, is *issue, o observation) err
 		is.Open = false
 	} else {
 		if is.Issue = o.Issue; tx.Now().After(is.lateUntil) {
-			is.late = nil
+			is.late = labelWrites{}
 		}
 		statusSet = is.observe(c.labels.statuses(o.Labels), is.leased)
 	}

@@ -2,10 +2,8 @@ package coordinator
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,22 +23,20 @@ type delivery struct {
 	tracker forge.IssueTracker
 
 	// The plan.
-	issue       *issue
-	add, remove []string // statuses
-	firstNote   bool     // the status comment has certainly never been posted
-	comments    []owedComment
+	issue     *issue
+	labels    labelWrites
+	firstNote bool // the status comment has certainly never been posted
+	comments  []owedComment
 
 	// The outcome.
 	added, removed []string
-	unsure, late   []string
+	unsure         []string
+	late           labelWrites
 	closed         bool
 	sent           []string         // the comments that it tried to post
 	noteID         int64            // once the note is shown
 	posted         map[int64]string // by comment: empty, or why it never can be
 }
-
-// lateWrites is how long after its reply was lost a write may still be applied.
-const lateWrites = 2 * time.Minute
 
 // deliver returns an error only if the issue could not be read or the store
 // failed. A failed write stays in the outbox.
@@ -83,12 +79,11 @@ func (d *delivery) plan(tx *store.Tx, is *issue) error {
 	if err := d.c.requireLead(tx); err != nil {
 		return err
 	}
-	d.issue, d.add, d.remove, d.firstNote, d.comments = is, nil, nil, false, nil
+	d.issue, d.labels, d.firstNote, d.comments = is, labelWrites{}, false, nil
 	if is.gone {
 		return abandonComments(tx, is, "the issue was deleted or transferred")
 	}
-	d.add, d.remove = is.difference()
-	is.unsure = union(d.add, d.remove)
+	d.labels = is.beginWrites()
 	is.revision++
 	if d.firstNote = is.note.owed && is.note.marker == ""; d.firstNote {
 		is.note.marker = newMarker("status")
@@ -106,29 +101,26 @@ func (d *delivery) write(ctx context.Context) error {
 	if d.issue.gone {
 		return nil
 	}
-	for _, status := range d.add {
+	for _, status := range d.labels.add {
 		name, err := d.c.spelling(ctx, d.issue.project, d.c.labels.label[status])
 		if err == nil {
 			err = d.tracker.AddLabel(ctx, d.issue.Number, name)
 		}
 		if (err == nil || errors.Is(err, forge.ErrOutcomeUnknown)) && d.issue.project.Forge == config.Gitea && strings.Contains(name, "/") {
-			d.unsure = d.remove // If the label is an exclusive one, it has removed its siblings.
-		}
-		if errors.Is(err, forge.ErrOutcomeUnknown) {
-			d.late = []string{status}
+			d.unsure = d.labels.remove // If the label is an exclusive one, it has removed its siblings.
 		}
 		if err != nil {
-			return d.failed(status, err)
+			return d.failed(status, &d.late.add, err)
 		}
 		d.added = append(d.added, status)
 	}
-	for _, status := range d.remove {
+	for _, status := range d.labels.remove {
 		for _, name := range d.issue.Labels {
 			if d.c.labels.statusOf(name) != status {
 				continue
 			}
 			if err := d.tracker.RemoveLabel(ctx, d.issue.Number, name); err != nil {
-				return d.failed(status, err)
+				return d.failed(status, &d.late.remove, err)
 			}
 		}
 		d.removed, d.unsure = append(d.removed, status), minus(d.unsure, []string{status})
@@ -146,86 +138,13 @@ func (d *delivery) write(ctx context.Context) error {
 	return nil
 }
 
-func (d *delivery) failed(status string, err error) error {
+// failed notes in late a write that may yet be applied.
+func (d *delivery) failed(status string, late *[]string, err error) error {
 	if errors.Is(err, forge.ErrOutcomeUnknown) {
-		d.unsure = union(d.unsure, []string{status})
+		*late = []string{status}
+		d.unsure = union(d.unsure, *late)
 	}
 	return fmt.Errorf("writing the label %s: %w", d.c.labels.label[status], err)
-}
-
-func (d *delivery) writeNote(ctx context.Context) (err error) {
-	note := d.issue.note
-	if !note.owed {
-		return nil
-	}
-	body := note.marker + "\n" + note.text
-	if note.id == 0 && !d.firstNote {
-		if note.id, err = d.find(ctx, note.marker); err != nil {
-			return err
-		}
-	}
-	if note.id != 0 {
-		err = d.tracker.EditComment(ctx, note.id, body)
-		if errors.Is(err, forge.ErrGone) {
-			// A person deleted it. An earlier try may already have posted its successor.
-			if note.id, err = d.find(ctx, note.marker); note.id != 0 {
-				err = d.tracker.EditComment(ctx, note.id, body)
-			}
-		}
-	}
-	if note.id == 0 && err == nil {
-		var comment forge.Comment
-		comment, err = d.post(ctx, body)
-		note.id = comment.ID
-	}
-	if err == nil {
-		d.noteID = note.id
-	}
-	return err
-}
-
-func (d *delivery) writeComments(ctx context.Context) error {
-	for _, comment := range d.comments {
-		var id int64
-		var err error
-		if comment.tried {
-			id, err = d.find(ctx, comment.marker)
-		}
-		if id == 0 && err == nil {
-			_, err = d.post(ctx, comment.marker+"\n"+comment.body)
-		}
-		switch {
-		case err == nil:
-			d.posted[comment.id] = ""
-		case errors.Is(err, forge.ErrRejected):
-			d.posted[comment.id] = describe(err)
-		default:
-			return fmt.Errorf("posting a comment: %w", err)
-		}
-	}
-	return nil
-}
-
-func (d *delivery) post(ctx context.Context, body string) (forge.Comment, error) {
-	d.sent = append(d.sent, body)
-	return d.tracker.AddComment(ctx, d.issue.Number, body)
-}
-
-// newMarker returns an invisible first line by which a comment can be found again.
-// Nobody can guess it, so the first comment that has it is the hub's.
-func newMarker(kind string) string {
-	return fmt.Sprintf("%s%s %s -->", markerPrefix, kind, strings.ToLower(rand.Text()))
-}
-
-const markerPrefix = "<!-- leasehub:"
-
-// find returns the id of the comment that begins with marker, or 0.
-func (d *delivery) find(ctx context.Context, marker string) (int64, error) {
-	comments, err := d.tracker.ListComments(ctx, d.issue.Number)
-	if i := slices.IndexFunc(comments, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, marker) }); i >= 0 {
-		return comments[i].ID, nil
-	}
-	return 0, err
 }
 
 func (d *delivery) settle(tx *store.Tx, is *issue, failure error) error {
@@ -237,9 +156,7 @@ func (d *delivery) settle(tx *store.Tx, is *issue, failure error) error {
 	if is.ID == d.issue.ID && !d.issue.gone {
 		is.seen, is.unsure = minus(union(is.seen, d.added), d.removed), d.unsure
 		is.revision++
-		if d.late != nil {
-			is.late, is.lateUntil = union(is.late, d.late), d.c.lateDeadline(tx)
-		}
+		d.c.expectLate(tx, is, d.late)
 		if d.noteID != 0 {
 			is.note.id, is.note.owed = d.noteID, is.note.text != d.issue.note.text
 		}

@@ -29,7 +29,7 @@
 //
 //   - seen: what the forge last showed, with the hub's confirmed writes applied.
 //   - unsure: the labels of a write that is under way or whose outcome is unknown.
-//   - late: labels whose addition lost its reply, and may yet land in the next minutes.
+//   - late: additions and removals that have had no reply, and may yet land in the next minutes.
 //   - want: what the forge should show.
 //
 // and these invariants hold:
@@ -63,5 +63,5 @@
 // transactions that act on what it learnt earlier end by checking the lead, and it
 // checks again before each forge write. The rest, such as expiry, decide from rows
 // that they have locked, or are held to invariant 3, and are safe on any hub. No
-// check can stop the one write that is already on its way: see lead.go.
+// check can stop the one write that is already on its way: see late.go.
 package coordinator

@@ -43,7 +43,7 @@ type issueState struct {
 }
 
 const issueColumns = `
-	i.project, i.number, i.revision, i.status, i.seen, i.want, i.unsure, i.late, i.late_until,
+	i.project, i.number, i.revision, i.status, i.seen, i.want, i.unsure, i.late, i.late_removals, i.late_until,
 	i.touched, i.leased, i.blocked, i.saving, i.closing, i.readiness,
 	i.attempts, i.queued_at, i.note, i.note_owed, i.note_marker, i.note_id, i.forge_id, i.is_open, i.gone,
 	i.created_at, i.updated_at, i.labels, i.assignees, i.blockers, i.author, i.url, i.title, i.body `
@@ -56,7 +56,7 @@ func (c *ForgeWorkCoordinator) scanIssue(row store.Row) (*issue, error) {
 	var is issue
 	var project string
 	err := row.Scan(
-		&project, &is.Number, &is.revision, &is.status, &is.seen, &is.want, &is.unsure, &is.late, &is.lateUntil,
+		&project, &is.Number, &is.revision, &is.status, &is.seen, &is.want, &is.unsure, &is.late.add, &is.late.remove, &is.lateUntil,
 		&is.touched, &is.leased, &is.blocked, &is.saving, &is.closing, &is.readiness,
 		&is.attempts, &is.queuedAt, &is.note.text, &is.note.owed, &is.note.marker, &is.note.id, &is.ID, &is.Open, &is.gone,
 		&is.CreatedAt, &is.UpdatedAt, &is.Labels, &is.Assignees, &is.blockers, &is.Author, &is.URL, &is.Title, &is.Body)
@@ -128,11 +128,13 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 	err = tx.Exec(`
 		UPDATE issues SET revision = $3, status = $4, seen = $5, want = $6, unsure = $7, touched = $8, leased = $9,
 			blocked = $10, readiness = $11, attempts = $12, queued_at = $13,
-			note = $14, note_owed = $15, note_marker = $16, note_id = $17, late = $18, late_until = $19, saving = $20, closing = $21
+			note = $14, note_owed = $15, note_marker = $16, note_id = $17, saving = $18, closing = $19,
+			late = $20, late_removals = $21, late_until = $22
 		WHERE project = $1 AND number = $2`,
 		is.project.Name, is.Number, is.revision, is.status, is.seen, is.want, is.unsure, is.touched, is.leased,
 		is.blocked, is.readiness, is.attempts, is.queuedAt,
-		is.note.text, is.note.owed, is.note.marker, is.note.id, is.late, is.lateUntil, is.saving, is.closing)
+		is.note.text, is.note.owed, is.note.marker, is.note.id, is.saving, is.closing,
+		is.late.add, is.late.remove, is.lateUntil)
 	if err != nil {
 		return err
 	}
@@ -159,8 +161,8 @@ func saveCopy(tx *store.Tx, is *issue) error {
 
 // owesForge reports whether the forge may not show the labels, the status comment and the state it should.
 func (s *issueState) owesForge() bool {
-	add, remove := s.difference()
-	return !s.gone && (len(add)+len(remove)+len(s.unsure) > 0 || s.note.owed || s.closing)
+	owed := s.difference()
+	return !s.gone && (len(owed.add)+len(owed.remove)+len(s.unsure) > 0 || s.note.owed || s.closing)
 }
 
 // record appends an event about the issue.

@@ -28,11 +28,11 @@ func (w *world) succeed() *world {
 }
 
 // pauseIn runs meanwhile in place of a pause that begins just as a delivery's first
-// POST to a path is sent, so that it lands after the pause.
-func (w *world) pauseIn(pathEnd string, meanwhile, landed func()) {
+// request with the method and the path is sent, so that it lands after the pause.
+func (w *world) pauseIn(method, pathEnd string, meanwhile, landed func()) {
 	w.Helper()
 	paused, woken, sent, answered := make(chan struct{}), make(chan struct{}), make(chan struct{}), make(chan struct{})
-	w.disturb(http.MethodPost, pathEnd, func(rw http.ResponseWriter, r *http.Request, forward http.Handler) {
+	w.disturb(method, pathEnd, func(rw http.ResponseWriter, r *http.Request, forward http.Handler) {
 		close(paused)
 		<-woken
 		forward.ServeHTTP(httptest.NewRecorder(), r)
@@ -61,7 +61,7 @@ func TestAWokenLeadersLateLabelIsNotTakenForAPersons(t *testing.T) {
 				w.sync()
 				lease := w.take().LeaseID
 				var next *world
-				w.pauseIn("/1/labels", func() {
+				w.pauseIn(http.MethodPost, "/1/labels", func() {
 					next = w.succeed()
 					w.ok(next.complete(lease))
 					next.flush()
@@ -80,13 +80,55 @@ func TestAWokenLeadersLateLabelIsNotTakenForAPersons(t *testing.T) {
 	}
 }
 
+func TestAWokenLeadersLateRemovalDoesNotUnqueueAnIssue(t *testing.T) {
+	each(t, onlyGitHub, func(w *world) {
+		number := w.open("", queued)
+		w.sync()
+		lease := w.take().LeaseID
+		var next *world
+		w.pauseIn(http.MethodDelete, queued, func() {
+			next = w.succeed()
+			next.flush()
+			w.ok(next.release(lease))
+			next.flush()
+		}, func() {
+			w.wantLabels(number)
+			next.fullSync()
+		})
+		next.flush()
+		w.wantLabels(number, queued)
+
+		w.relabel(number, "-"+queued) // Now it is a person.
+		next.fullSync()
+		next.noWork()
+	})
+}
+
+func TestASuccessorsOwnWriteIsNotTakenForTheLateOne(t *testing.T) {
+	each(t, onlyGitHub, func(w *world) {
+		number := w.open("", queued)
+		w.sync()
+		lease := w.take().LeaseID
+		var next *world
+		w.pauseIn(http.MethodPost, "/1/labels", func() {
+			next = w.succeed()
+			w.disturb(http.MethodPost, "/1/labels", delayed(next.fullSync))
+			next.flush()
+			w.ok(next.complete(lease))
+			next.flush()
+		}, func() { next.fullSync() })
+		next.flush()
+		w.wantLabels(number, "status:needs-qc")
+	})
+}
+
 func TestAWokenLeaderTakesBackACommentThatItsSuccessorPostedToo(t *testing.T) {
 	each(t, []config.Forge{config.GitHub, config.Gitea}, func(w *world) {
 		number := w.open("", queued)
 		w.sync()
 		w.take()
 		var successors []forge.Comment
-		w.pauseIn("/1/comments", func() {
+		w.pauseIn(http.MethodPost, "/1/comments", func() {
 			w.succeed().flush()
 			successors = w.thread(number)
 		}, func() { equal(w, "comments once the late one has landed", len(w.thread(number)), 2) })

@@ -236,6 +236,23 @@ func TestAWriteThatLandsLateDoesNotRequeueACompletedIssue(t *testing.T) {
 	})
 }
 
+func TestARemovalThatLandsLateDoesNotEndTheNextLease(t *testing.T) {
+	each(t, remote, func(w *world) {
+		number, leaseID := w.leased()
+		w.ok(w.release(leaseID))
+		w.disturb(http.MethodDelete, "", gatewayTimeout)
+		w.ok(w.tryDelivery())
+		leaseID = w.take().LeaseID
+		w.flush()
+
+		w.relabel(number, "-status:claimed") // The forge gets round to the write at last.
+		w.sync()
+		w.flush()
+		w.ok(w.beat(leaseID))
+		w.wantLabels(number, "status:claimed")
+	})
+}
+
 func TestAFailedWriteDoesNotHideAChangeToAnotherLabel(t *testing.T) {
 	each(t, remote, func(w *world) {
 		number := w.open("", queued)

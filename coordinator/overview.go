@@ -21,8 +21,9 @@ type Backlog struct {
 }
 
 func countBacklog(tx *store.Tx, list ...*projects.Project) (Backlog, error) {
-	args := store.Args{heldClosed}
-	query := `SELECT readiness, count(*) FROM issues WHERE readiness <> $1 AND project IN ` + store.In(&args, projects.Names(list)) + ` GROUP BY readiness`
+	var args store.Args
+	query := `SELECT readiness, count(*) FROM issues
+		WHERE readiness IN ` + store.In(&args, whileOpen) + ` AND project IN ` + store.In(&args, projects.Names(list)) + ` GROUP BY readiness`
 	n, err := store.Pairs[readiness, int](tx, query, args...)
 	return Backlog{
 		Ready: n[ready], NotQueued: n[heldNotQueued], Assigned: n[heldAssigned],

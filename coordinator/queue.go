@@ -22,6 +22,9 @@ const (
 	heldSaving    readiness = "saving"
 )
 
+// whileOpen is every readiness but heldClosed. An index serves a list, and no negation.
+var whileOpen = []readiness{ready, heldClaimed, heldNotQueued, heldAssigned, heldBlocked, heldByPhase, heldSaving}
+
 // topicReady is notified when an issue enters the ready queue.
 const topicReady = "ready"
 

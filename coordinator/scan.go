@@ -26,7 +26,9 @@ type scan struct {
 func (s scan) fullPass(ctx context.Context) (cursor string, err error) {
 	s.full = true
 	missing, err := store.Get(ctx, s.c.db, func(tx *store.Tx) (map[int]bool, error) {
-		return store.Pairs[int, bool](tx, `SELECT number, is_open FROM issues WHERE project = $1 AND readiness <> $2`, s.project.Name, heldClosed)
+		args := store.Args{s.project.Name}
+		query := `SELECT number, TRUE FROM issues WHERE project = $1 AND readiness IN ` + store.In(&args, whileOpen)
+		return store.Pairs[int, bool](tx, query, args...)
 	})
 	if err != nil {
 		return "", err

@@ -38,7 +38,18 @@ type statusLabels struct {
 	seen   []string
 	want   []string
 	unsure []string
-	late   []string
+	late   labelWrites
+}
+
+// labelWrites are additions and removals of status labels.
+type labelWrites struct{ add, remove []string }
+
+func (w labelWrites) union(other labelWrites) labelWrites {
+	return labelWrites{union(w.add, other.add), union(w.remove, other.remove)}
+}
+
+func (w labelWrites) minus(other labelWrites) labelWrites {
+	return labelWrites{minus(w.add, other.add), minus(w.remove, other.remove)}
 }
 
 // set is a change of status by the hub.
@@ -53,14 +64,14 @@ func (s *statusLabels) set(status string) {
 // observe takes in the statuses that the forge shows now, and reports whether a
 // person has set the status. Leased says that statusClaimed is the hub's own.
 func (s *statusLabels) observe(now []string, leased bool) (changed bool) {
-	appeared := minus(now, s.seen)
-	added := minus(minus(appeared, s.unsure), s.late)
-	removed := minus(minus(s.seen, now), s.unsure)
+	shown := labelWrites{minus(now, s.seen), minus(s.seen, now)}.minus(labelWrites{s.unsure, s.unsure})
+	theirs := shown.minus(s.late)
+	added, removed := theirs.add, theirs.remove
 	if (leased || s.status == statusNeedsQC) && len(intersect(union(s.seen, minus(now, added)), ownStatuses)) == 0 {
 		// The forge has shown nothing of this claim, so this queueing is no answer to it.
 		added = minus(added, []string{statusQueued})
 	}
-	s.seen, s.late = now, minus(s.late, appeared)
+	s.seen, s.late = now, s.late.minus(shown)
 	s.want = minus(s.want, removed)
 
 	// While the forge lags behind a claim, status:queued is the label that stands for it.
@@ -87,8 +98,17 @@ func (s *statusLabels) observe(now []string, leased bool) (changed bool) {
 }
 
 // difference returns the writes that would bring the forge to what is wanted.
-func (s *statusLabels) difference() (add, remove []string) {
-	return intersect(minus(s.want, s.seen), ownStatuses), intersect(minus(s.seen, s.want), ownStatuses)
+func (s *statusLabels) difference() labelWrites {
+	return labelWrites{intersect(minus(s.want, s.seen), ownStatuses), intersect(minus(s.seen, s.want), ownStatuses)}
+}
+
+// beginWrites returns the difference, of which the hub is unsure from now on. The forge
+// has just been read, so an earlier write whose effect it shows cannot land any more.
+func (s *statusLabels) beginWrites() labelWrites {
+	s.late = s.late.minus(labelWrites{intersect(s.unsure, s.seen), minus(s.unsure, s.seen)})
+	writes := s.difference()
+	s.unsure = union(writes.add, writes.remove)
+	return writes
 }
 
 // prevailing chooses among statuses that were set in an unknown order. It errs
