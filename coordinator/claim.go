@@ -6,12 +6,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/leasehub/leasehub/config"
-	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/branches"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/store"
@@ -50,24 +48,9 @@ type ClaimResult struct {
 	Feedback []Feedback
 }
 
-// Attempt is an ended lease, with what its holder left.
-type Attempt struct {
-	WorkerID string
-	EndedAt  time.Time
-	Outcome  string // completed, released, expired, revoked or overruled
-	Message  string // the summary or the reason
-	Note     string // from the last heartbeat that had one
-	PRNumber int
-	Commit   string // that it delivered, or that was saved from its runs
-	Verified bool
-	// Failure is the end of its runs' last failing output. Only the next holder gets it.
-	Failure string
-}
-
 const (
 	maxNameLength = 100
 	maxKeyLength  = 255
-	shownAttempts = 3
 )
 
 // errKeyTaken means that a concurrent call with the same idempotency key won.
@@ -140,7 +123,7 @@ func (c *ForgeWorkCoordinator) grant(tx *store.Tx, caller Caller, is *issue, opt
 	if !granted {
 		return nil, cmp.Or(err, errKeyTaken)
 	}
-	first := is.note.text == ""
+	first := !is.everLeased()
 	if !first {
 		if err := branches.ForgetPull(tx, is.project.Name, is.Number); err != nil {
 			return nil, err
@@ -184,32 +167,4 @@ func (c *ForgeWorkCoordinator) claimResult(tx *store.Tx, is *issue, l *lease, fi
 		return claim, nil
 	}
 	return claim, claim.inherit(tx, is)
-}
-
-// inherit adds what earlier holders and their reviewers have left.
-func (claim *ClaimResult) inherit(tx *store.Tx, is *issue) (err error) {
-	if claim.Earlier, err = earlierAttempts(tx, is); err != nil {
-		return err
-	}
-	branch, err := branches.Load(tx, is.project.Name, is.Number)
-	if err != nil {
-		return err
-	}
-	if claim.Commit = branch.Head; branch.Problem != "" {
-		claim.Undelivered = branch.Describe()
-	}
-	pull, err := loadPull(tx, is.project.Name, is.Number)
-	if pull != nil && pull.state != forge.PullMerged {
-		claim.PRNumber, claim.Feedback = pull.number, pull.feedback
-	}
-	return err
-}
-
-func earlierAttempts(tx *store.Tx, is *issue) ([]Attempt, error) {
-	attempts, err := store.All(tx, func(row store.Row) (Attempt, error) {
-		l, err := scanLease(row)
-		return Attempt{l.worker, l.endedAt, string(l.outcome), l.message, l.note, l.prNumber, l.commit, l.verified, l.failure}, err
-	}, selectLeases+`WHERE project = $1 AND number = $2 AND ended_at <> 0 ORDER BY claimed_at DESC LIMIT $3`, is.project.Name, is.Number, shownAttempts)
-	slices.Reverse(attempts)
-	return attempts, err
 }

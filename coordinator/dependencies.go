@@ -3,7 +3,6 @@ package coordinator
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/store"
@@ -119,17 +118,6 @@ func (c *ForgeWorkCoordinator) linkDependencies(tx *store.Tx, is *issue) error {
 	return nil
 }
 
-// issueKey names an issue of one of the hub's projects.
-type issueKey struct {
-	project string
-	number  int
-}
-
-func scanIssueKey(row store.Row) (k issueKey, err error) {
-	err = row.Scan(&k.project, &k.number)
-	return k, err
-}
-
 // tellDependants passes on that an issue has appeared, closed, reopened or gone.
 func (c *ForgeWorkCoordinator) tellDependants(tx *store.Tx, target *issue) error {
 	return c.reblock(tx, `
@@ -162,65 +150,4 @@ func (c *ForgeWorkCoordinator) reblock(tx *store.Tx, update string, args ...any)
 		}
 	}
 	return nil
-}
-
-// blockedBy describes the first few things that hold an issue back.
-func blockedBy(tx *store.Tx, is *issue) ([]string, error) {
-	const shown = 10
-	if !is.blocked {
-		return nil, nil
-	}
-	all, err := loadDependencies(tx, is.project.Name, is.Number)
-	if err != nil {
-		return nil, err
-	}
-	all = slices.DeleteFunc(all, func(d dependency) bool { return d.state == targetClosed })
-	cycle, err := findCycle(tx, is)
-	if err != nil {
-		return nil, err
-	}
-
-	var reasons []string
-	for _, d := range all[:min(len(all), shown)] {
-		reasons = append(reasons, fmt.Sprintf("%s (%s)", is.shorten(d.ref), d.state))
-	}
-	if len(all) > shown {
-		reasons = append(reasons, fmt.Sprintf("%d more", len(all)-shown))
-	}
-	if cycle != "" {
-		reasons = append(reasons, "a cycle that a person must break: "+cycle)
-	}
-	return reasons, nil
-}
-
-// shorten drops the issue's own repository from a reference.
-func (is *issue) shorten(ref string) string {
-	if number, own := strings.CutPrefix(ref, strings.ToLower(is.project.FullName())+"#"); own {
-		return "#" + number
-	}
-	return ref
-}
-
-// findCycle returns the shortest chain of open dependencies that leads from an
-// issue back to it, looking at a bounded number of issues.
-func findCycle(tx *store.Tx, is *issue) (string, error) {
-	const mostIssues = 200
-	start := issueKey{is.project.Name, is.Number}
-	paths := map[issueKey]string{start: fmt.Sprintf("#%d", is.Number)}
-	for queue := []issueKey{start}; len(queue) > 0 && len(paths) < mostIssues; queue = queue[1:] {
-		all, err := loadDependencies(tx, queue[0].project, queue[0].number)
-		if err != nil {
-			return "", err
-		}
-		for _, d := range all {
-			next, path := issueKey{d.targetProject, d.target}, paths[queue[0]]+" → "+is.shorten(d.ref)
-			if next == start {
-				return path, nil
-			}
-			if d.state == targetOpen && paths[next] == "" {
-				paths[next], queue = path, append(queue, next)
-			}
-		}
-	}
-	return "", nil
 }

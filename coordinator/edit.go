@@ -153,29 +153,3 @@ func (c *ForgeWorkCoordinator) writeUpdate(ctx context.Context, p *projects.Proj
 	}
 	return nil
 }
-
-// RevokeLease ends whichever lease an issue has. It counts as a failed attempt.
-func (c *ForgeWorkCoordinator) RevokeLease(ctx context.Context, caller Caller, project string, number int, reason string) (*EndResult, error) {
-	p, err := c.ProjectToWrite(caller, Manager, project)
-	if err != nil {
-		return nil, err
-	}
-	if err := within("reason", reason, maxMessageLength); err != nil {
-		return nil, err
-	}
-	reason = cmp.Or(strings.TrimSpace(text.Clean(reason)), caller.Name+" gave no reason")
-	return store.Update(ctx, c.db, func(tx *store.Tx) (*EndResult, error) {
-		is, err := c.lockIssue(tx, p.Name, number)
-		if err != nil {
-			return nil, err
-		}
-		if is == nil || !is.leased {
-			return nil, &Error{NotFound, fmt.Sprintf("this hub has no live lease on %s#%d", p.Name, number), "Call get_claim to see who holds what"}
-		}
-		l, err := liveLease(tx, is)
-		if err == nil {
-			err = c.endAndSave(tx, is, l, caller.Name, ending{outcome: events.Revoked, message: reason})
-		}
-		return endResult(is, l), err
-	})
-}

@@ -110,7 +110,7 @@ func (c *ForgeWorkCoordinator) queue(tx *store.Tx, caller Caller, is *issue) err
 	}
 	is.attempts = 0
 	is.setStatus(tx, statusQueued)
-	if is.note.text != "" {
+	if is.everLeased() {
 		is.note.say(describeRequeue(caller))
 	}
 	if err := c.save(tx, is); err != nil {

@@ -72,23 +72,3 @@ func (c *ForgeWorkCoordinator) expireLeases(ctx context.Context) error {
 	}
 	return nil
 }
-
-// Prune forgets the ended leases, the comments that could never be posted and the
-// sightings of workers from before a time.
-func (c *ForgeWorkCoordinator) Prune(tx *store.Tx, before time.Time) error {
-	for _, statement := range []string{
-		`DELETE FROM leases WHERE ended_at <> 0 AND ended_at < $1`,
-		`DELETE FROM outbox_comments WHERE problem <> '' AND owed_at < $1`,
-		`DELETE FROM idle_workers WHERE seen_at < $1`,
-	} {
-		if err := tx.Exec(statement, before); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ExpireLeasesOf makes a caller's leases run out now, for when its token is revoked.
-func ExpireLeasesOf(tx *store.Tx, callerID string) error {
-	return tx.Exec(`UPDATE leases SET expires_at = $2, graced = TRUE WHERE caller_id = $1 AND ended_at = 0`, callerID, tx.Now())
-}

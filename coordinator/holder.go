@@ -46,16 +46,6 @@ func checkReason(reason string) error {
 	return within("reason", reason, maxMessageLength)
 }
 
-func (u Usage) check() error {
-	const most = 1e12 // Far above real use, and sums of it cannot overflow.
-	for _, amount := range []float64{float64(u.InputTokens), float64(u.OutputTokens), u.CostUSD} {
-		if !(amount >= 0 && amount <= most) {
-			return invalid("usage holds %g, and each amount must be from 0 to %g", amount, most)
-		}
-	}
-	return within("usage.model", u.Model, maxNameLength)
-}
-
 // finish ends a lease at its holder's request, unless check, which may be nil, fails.
 func (c *ForgeWorkCoordinator) finish(ctx context.Context, caller Caller, leaseID string, how ending, check func(*store.Tx, *issue, *lease) error) (*EndResult, error) {
 	how.message, how.usage.Model = strings.TrimSpace(text.Clean(how.message)), text.Line(how.usage.Model)

@@ -108,6 +108,9 @@ func (is *issue) phaseIn(tx *store.Tx) (_ config.Phase, err error) {
 	return is.phase, err
 }
 
+// everLeased goes by the status comment, which the first claim begins and nothing takes away.
+func (is *issue) everLeased() bool { return is.note.text != "" }
+
 // setStatus is a change of status by the hub.
 func (is *issue) setStatus(tx *store.Tx, status string) {
 	is.set(status)
@@ -169,4 +172,15 @@ func (s *issueState) owesForge() bool {
 func (is *issue) record(tx *store.Tx, e events.Event) error {
 	e.Project, e.Number = is.project.Name, is.Number
 	return events.Append(tx, e)
+}
+
+// issueKey names an issue of one of the hub's projects.
+type issueKey struct {
+	project string
+	number  int
+}
+
+func scanIssueKey(row store.Row) (k issueKey, err error) {
+	err = row.Scan(&k.project, &k.number)
+	return k, err
 }

@@ -9,14 +9,6 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-// Usage is what a worker says that its work cost. The hub cannot check it.
-type Usage struct {
-	Model        string
-	InputTokens  int64
-	OutputTokens int64
-	CostUSD      float64
-}
-
 // lease is a row of the leases table, live or ended.
 type lease struct {
 	id         string

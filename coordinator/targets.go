@@ -15,7 +15,7 @@ import (
 // before the first sync. It also mends any whose target changed in a transaction
 // that ran beside the one that linked it.
 func (c *ForgeWorkCoordinator) checkDependencies(ctx context.Context, p *projects.Project) error {
-	return c.checkTargets(ctx, p, func(tx *store.Tx) ([]dependency, error) {
+	due, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]dependency, error) {
 		return store.All(tx, scanDependency, `
 			SELECT DISTINCT `+dependencyColumns+` FROM dependencies d
 			JOIN issues i ON i.project = d.project AND i.number = d.number AND i.status = $2
@@ -27,6 +27,10 @@ func (c *ForgeWorkCoordinator) checkDependencies(ctx context.Context, p *project
 				ELSE d.state <> $6 END`,
 			p.Name, statusQueued, tx.Now(), targetUnreadable, targetOpen, targetClosed)
 	})
+	if err != nil {
+		return err
+	}
+	return c.checkTargets(ctx, p, due)
 }
 
 // checkDependenciesOf asks the forge about whatever blocks one issue.
@@ -44,17 +48,16 @@ func (c *ForgeWorkCoordinator) checkDependenciesOf(ctx context.Context, p *proje
 	if err != nil {
 		return err
 	}
-	return c.checkTargets(ctx, p, func(*store.Tx) ([]dependency, error) { return blocking, nil })
+	return c.checkTargets(ctx, p, blocking)
 }
 
-func (c *ForgeWorkCoordinator) checkTargets(ctx context.Context, p *projects.Project, list func(*store.Tx) ([]dependency, error)) error {
-	due, err := store.Get(ctx, c.db, list)
-	for _, d := range due {
-		if err == nil {
-			err = c.checkTarget(ctx, p, d)
+func (c *ForgeWorkCoordinator) checkTargets(ctx context.Context, p *projects.Project, list []dependency) error {
+	for _, d := range list {
+		if err := c.checkTarget(ctx, p, d); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // checkTarget sets the state of every dependency of a project on one target.

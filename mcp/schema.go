@@ -1,24 +1,15 @@
 package mcp
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
-	"fmt"
-	"maps"
 	"math"
 	"reflect"
-	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/runs"
-	"github.com/leasehub/leasehub/internal/text"
 )
 
 // The types of arguments that have bounds or a fixed set of values.
@@ -85,29 +76,6 @@ func (s *seconds) wait() time.Duration {
 // maxWait is the longest that any call waits.
 const maxWait = 45 * time.Second
 
-// list is a slice that is never null in a result.
-type list[T any] []T
-
-func (l list[T]) MarshalJSON() ([]byte, error) { return encode(append([]T{}, l...)) }
-
-// each makes a list of what shape makes of each item.
-func each[From, To any](items []From, shape func(From) To) list[To] {
-	shaped := make(list[To], len(items))
-	for i, item := range items {
-		shaped[i] = shape(item)
-	}
-	return shaped
-}
-
-// encode leaves < > & as they are, which a model reads more easily.
-func encode[T any](value T) (json.RawMessage, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(encoded.Bytes()), err
-}
-
 // schemaFor panics on a type that has no schema, which any test of the package shows.
 func schemaFor[T any](adjust func(*jsonschema.Schema)) *jsonschema.Schema {
 	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: typeSchemas})
@@ -153,45 +121,8 @@ func outputSchema[T any]() *jsonschema.Schema {
 	return schemaFor[T](func(s *jsonschema.Schema) { s.AdditionalProperties = nil })
 }
 
-var validatorPath = regexp.MustCompile(`validating (root: |/properties/)|/properties`)
-
-// checkArguments returns a call's arguments if they fit the tool's schema. A null
-// counts as an argument left out, since that is how some clients leave one out. A run,
-// if given, stands in for a run argument that was left out.
-func (t *tool) checkArguments(raw json.RawMessage, run string) (json.RawMessage, error) {
-	var arguments map[string]any // The validator takes nothing more particular.
-	problem := "the arguments are not a JSON object"
-	if len(raw) == 0 || json.Unmarshal(raw, &arguments) == nil {
-		if arguments == nil {
-			arguments = map[string]any{}
-		}
-		maps.DeleteFunc(arguments, func(_ string, value any) bool { return value == nil })
-		if run != "" && arguments["run"] == nil && t.input.Schema().Properties["run"] != nil {
-			arguments["run"] = run
-		}
-		err := cmp.Or(t.input.ApplyDefaults(&arguments), t.input.Validate(arguments))
-		if err == nil {
-			return encode(arguments)
-		}
-		problem = text.Shorten(text.Line(validatorPath.ReplaceAllString(err.Error(), "")), 300)
-	}
-	return nil, &coordinator.Error{Code: coordinator.InvalidArgument, Message: problem, Next: "Call " + t.signature()}
-}
-
-// signature is the tool's name and arguments, with a question mark on the optional ones.
-func (t *tool) signature() string {
-	schema := t.input.Schema()
-	arguments := slices.Clone(schema.PropertyOrder)
-	for i, name := range arguments {
-		if !slices.Contains(schema.Required, name) {
-			arguments[i] += "?"
-		}
-	}
-	return fmt.Sprintf("%s(%s)", t.name, strings.Join(arguments, ", "))
-}
-
 // admitConfirmation widens the schema of a result, in whose place a policy can put
-// a confirmationReply.
+// a request for confirmation.
 func admitConfirmation(result *jsonschema.Schema) {
 	result.Required = nil
 	for _, name := range []string{"status", "action_id", "preview"} {

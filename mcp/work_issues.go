@@ -52,7 +52,7 @@ type issueReply struct {
 	Author    string          `json:"author,omitempty"`
 	State     string          `json:"state" jsonschema:"open or closed"`
 	Status    string          `json:"status"`
-	Readiness string          `json:"readiness" jsonschema:"ready, or why not: closed, claimed, not_queued, assigned, blocked or phase"`
+	Readiness string          `json:"readiness" jsonschema:"ready, or why not: closed, claimed, not_queued, assigned, blocked, phase or saving"`
 	Priority  string          `json:"priority"`
 	Assignees []string        `json:"assignees,omitempty"`
 	BlockedBy []string        `json:"blocked_by,omitempty"`

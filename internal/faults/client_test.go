@@ -3,9 +3,9 @@
 package faults
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -23,7 +23,18 @@ type client struct {
 	http    http.Client
 }
 
-type arguments map[string]any
+// arguments has those of every tool that the workers call.
+type arguments struct {
+	Number      int    `json:"number,omitempty"`
+	WorkerID    string `json:"worker_id,omitempty"`
+	WaitSeconds *int   `json:"wait_seconds,omitempty"`
+	LeaseID     string `json:"lease_id,omitempty"`
+	Reason      string `json:"reason,omitempty"`
+	Body        string `json:"body,omitempty"`
+	Branch      string `json:"branch,omitempty"`
+	Path        string `json:"path,omitempty"`
+	Content     string `json:"content,omitempty"`
+}
 
 // call returns a result's status or a refusal's code, or else noReply.
 func (c *client) call(url, tool string, args arguments, idempotencyKey string) (answer string, result gjson.Result) {
@@ -33,7 +44,7 @@ func (c *client) call(url, tool string, args arguments, idempotencyKey string) (
 	if lossy && rand.N(4) == 0 {
 		defer time.AfterFunc(rand.N(5*time.Millisecond), hangUp).Stop()
 	}
-	body, err := c.post(ctx, url, arguments{"name": tool, "arguments": args}, idempotencyKey)
+	body, err := c.post(ctx, url, tool, args, idempotencyKey)
 	reply := gjson.GetBytes(body, "result")
 	if err != nil || !reply.Exists() || lossy && rand.N(4) == 0 {
 		return noReply, result
@@ -46,12 +57,13 @@ func (c *client) call(url, tool string, args arguments, idempotencyKey string) (
 	return result.Get("status").String(), result
 }
 
-func (c *client) post(ctx context.Context, url string, params arguments, idempotencyKey string) ([]byte, error) {
-	body, err := json.Marshal(arguments{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+func (c *client) post(ctx context.Context, url, tool string, args arguments, idempotencyKey string) ([]byte, error) {
+	encoded, err := json.Marshal(args)
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/mcp", bytes.NewReader(body))
+	body := fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": %q, "arguments": %s}}`, tool, encoded)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/mcp", strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

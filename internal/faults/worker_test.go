@@ -69,9 +69,9 @@ func (w *worker) contested() int { return int(w.cluster.contested.Load()) }
 func (w *worker) claim() (l lease, granted bool) {
 	w.claims++
 	op := operation{tool: claimIssue, lease: fmt.Sprintf("%s-%d", w.name, w.claims), issue: w.contested()}
-	args := arguments{"worker_id": op.lease}
+	args := arguments{WorkerID: op.lease}
 	if w.oneIn(4) {
-		op.tool, op.issue, args["wait_seconds"] = requestWork, 0, 0
+		op.tool, op.issue, args.WaitSeconds = requestWork, 0, new(0)
 	}
 	done, result := w.do(op, args)
 	for done.answer == noReply && !w.oneIn(3) {
@@ -91,7 +91,7 @@ func (w *worker) hold(l lease) {
 	if w.oneIn(8) {
 		// The hub keeps this call waiting for the forge.
 		w.asides.Go(func() {
-			w.do(operation{tool: addComment, lease: l.name, issue: l.issue}, arguments{"body": remark(l.name)})
+			w.do(operation{tool: addComment, lease: l.name, issue: l.issue}, arguments{Body: remark(l.name)})
 		})
 	}
 	switch {
@@ -101,7 +101,7 @@ func (w *worker) hold(l lease) {
 	case taskOf(l.issue) == plain && w.oneIn(3):
 		w.under(l, complete, arguments{})
 	default:
-		w.under(l, release, arguments{"reason": "enough"})
+		w.under(l, release, arguments{Reason: "enough"})
 	}
 }
 
@@ -119,7 +119,7 @@ func (w *worker) publish(l lease) {
 			}
 		}
 	})
-	file := arguments{"branch": l.branch, "path": l.name + ".txt", "content": l.name}
+	file := arguments{Branch: l.branch, Path: l.name + ".txt", Content: l.name}
 	if w.under(l, writeFile, file) == written {
 		w.under(l, complete, arguments{})
 	}
@@ -134,14 +134,14 @@ func (w *worker) reuse(l lease) {
 	case taskOf(l.issue) == plain && w.oneIn(8):
 		w.under(l, complete, arguments{})
 	case w.oneIn(4):
-		w.under(l, release, arguments{"reason": "late"})
+		w.under(l, release, arguments{Reason: "late"})
 	default:
 		w.under(l, heartbeat, arguments{})
 	}
 }
 
 func (w *worker) under(l lease, tool string, args arguments) (answer string) {
-	args["lease_id"] = l.id
+	args.LeaseID = l.id
 	op, _ := w.do(operation{tool: tool, lease: l.name, issue: l.issue}, args)
 	return op.answer
 }
@@ -158,8 +158,8 @@ func (w *worker) do(op operation, args arguments) (_ operation, result gjson.Res
 	if op.claims() {
 		key = op.lease
 	}
-	if op.issue != 0 && args["lease_id"] == nil {
-		args["number"] = op.issue
+	if args.LeaseID == "" {
+		args.Number = op.issue
 	}
 
 	op.called = time.Now()

@@ -1,0 +1,63 @@
+package coordinator
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// NoWorkError is the answer of RequestWork when no issue fits.
+type NoWorkError struct {
+	// Backlog counts the open issues of the projects asked. Those that it has as
+	// ready did not pass the filters.
+	Backlog Backlog
+	// Details tell of a few blocked issues, and of forges that cannot be read.
+	Details []string
+	// Advice says how to get work into the queue.
+	Advice string
+}
+
+func (e *NoWorkError) Error() string { return "no_work: no ready issue fits. " + e.Advice }
+
+// explainNoWork returns a *NoWorkError, unless the store fails.
+func (c *ForgeWorkCoordinator) explainNoWork(tx *store.Tx, list []*projects.Project) error {
+	const shown = 5
+	why := &NoWorkError{Advice: fmt.Sprintf(
+		"A person queues an issue by adding the label %s, or with `leasehub issue queue NUMBER`. Call request_work again to wait for one.",
+		c.cfg.Labels.Queued)}
+	var err error
+	if why.Backlog, err = countBacklog(tx, list...); err != nil {
+		return err
+	}
+
+	if why.Backlog.Ready > 0 {
+		why.Advice = fmt.Sprintf("%d issues are ready, but none fits labels, priority and complexity. Check those, or call request_work without them.", why.Backlog.Ready)
+	}
+
+	mirrors, err := loadMirrors(tx)
+	if err != nil {
+		return err
+	}
+	for _, p := range list {
+		if problem := mirrors[p.Name].trouble(); problem != "" && len(why.Details) < shown {
+			why.Details = append(why.Details, p.Name+": "+problem)
+		}
+	}
+
+	args := store.Args{heldBlocked, shown}
+	query := selectIssues + `WHERE readiness = $1 AND project IN ` + store.In(&args, projects.Names(list)) + ` ORDER BY project, number LIMIT $2`
+	blocked, err := store.All(tx, c.scanIssue, query, args...)
+	if err != nil {
+		return err
+	}
+	for _, is := range blocked {
+		blockers, err := blockedBy(tx, is)
+		if err != nil {
+			return err
+		}
+		why.Details = append(why.Details, fmt.Sprintf("%s#%d is blocked by %s", is.project.Name, is.Number, strings.Join(blockers, "; ")))
+	}
+	return why
+}

@@ -1,0 +1,22 @@
+package coordinator
+
+import (
+	"time"
+
+	"github.com/leasehub/leasehub/store"
+)
+
+// Prune forgets the ended leases, the comments that could never be posted and the
+// sightings of workers from before a time.
+func (c *ForgeWorkCoordinator) Prune(tx *store.Tx, before time.Time) error {
+	for _, statement := range []string{
+		`DELETE FROM leases WHERE ended_at <> 0 AND ended_at < $1`,
+		`DELETE FROM outbox_comments WHERE problem <> '' AND owed_at < $1`,
+		`DELETE FROM idle_workers WHERE seen_at < $1`,
+	} {
+		if err := tx.Exec(statement, before); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+var validatorPath = regexp.MustCompile(`validating (root: |/properties/)|/properties`)
+
+// checkArguments returns a call's arguments if they fit the tool's schema. A null
+// counts as an argument left out, since that is how some clients leave one out. A run,
+// if given, stands in for a run argument that was left out.
+func (t *tool) checkArguments(raw json.RawMessage, run string) (json.RawMessage, error) {
+	var arguments map[string]any // The validator takes nothing more particular.
+	problem := "the arguments are not a JSON object"
+	if len(raw) == 0 || json.Unmarshal(raw, &arguments) == nil {
+		if arguments == nil {
+			arguments = map[string]any{}
+		}
+		maps.DeleteFunc(arguments, func(_ string, value any) bool { return value == nil })
+		if run != "" && arguments["run"] == nil && t.input.Schema().Properties["run"] != nil {
+			arguments["run"] = run
+		}
+		err := cmp.Or(t.input.ApplyDefaults(&arguments), t.input.Validate(arguments))
+		if err == nil {
+			return encode(arguments)
+		}
+		problem = text.Shorten(text.Line(validatorPath.ReplaceAllString(err.Error(), "")), 300)
+	}
+	return nil, &coordinator.Error{Code: coordinator.InvalidArgument, Message: problem, Next: "Call " + t.signature()}
+}
+
+// signature is the tool's name and arguments, with a question mark on the optional ones.
+func (t *tool) signature() string {
+	schema := t.input.Schema()
+	arguments := slices.Clone(schema.PropertyOrder)
+	for i, name := range arguments {
+		if !slices.Contains(schema.Required, name) {
+			arguments[i] += "?"
+		}
+	}
+	return fmt.Sprintf("%s(%s)", t.name, strings.Join(arguments, ", "))
+}
