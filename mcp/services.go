@@ -22,7 +22,7 @@ func (h *Handler) startServices(opts Options) error {
 	h.actions = actions.NewQueue(opts.Store, h.prepareAction, h.log)
 	h.manage = manage.Service{DB: opts.Store, Registry: h.registry, Coordinator: h.coordinator, ConfigPath: opts.Config.Path}
 	h.runs = &runs.Service{DB: opts.Store, Registry: h.registry, Coordinator: h.coordinator, Copies: copies, Config: opts.Config, Program: opts.Program, Log: h.log}
-	h.images = &images.Service{Config: opts.Config, Coordinator: h.coordinator, Copies: copies, Program: opts.Program, Box: h.runs.BareBox, Log: h.log}
+	h.images = &images.Service{Config: opts.Config, Coordinator: h.coordinator, Copies: copies, Program: opts.Program, Box: h.runs.BuildBox, Log: h.log}
 	h.runs.Images, h.runs.Referral = h.images, h.referral()
 	h.publish = &publish.Service{
 		DB: opts.Store, Registry: h.registry, Coordinator: h.coordinator, Copies: copies, Runs: h.runs, Actions: h.actions, Policy: h.PolicyFor, Log: h.log,

@@ -113,7 +113,7 @@ func processesWith(text string) (found []string) {
 	return found
 }
 
-func awaitNoProcess(t *testing.T, text string) {
+func awaitNoProcess(t testing.TB, text string) {
 	t.Helper()
 	testenv.Eventually(t, func() error {
 		if found := processesWith(text); len(found) > 0 {

@@ -27,14 +27,3 @@ func askCommand() *cobra.Command {
 		},
 	}
 }
-
-// superviseCommand is the long way to what package shortcut does during initialisation.
-func superviseCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    task.SuperviseCommand,
-		Short:  "Supervise the task in this folder; the hub starts it",
-		Hidden: true,
-		Args:   cobra.NoArgs,
-		RunE:   func(*cobra.Command, []string) error { return task.Supervise() },
-	}
-}

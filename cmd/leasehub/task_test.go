@@ -55,19 +55,6 @@ func TestATaskOutlivesKill9OfTheHub(t *testing.T) {
 	})
 }
 
-// wantNoProcess checks that no process has the word in its command line.
-func (b *rig) wantNoProcess(word string) {
-	testenv.Eventually(b, func() error {
-		commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-		for _, path := range commands {
-			if command, _ := os.ReadFile(path); strings.HasPrefix(string(command), word) {
-				return fmt.Errorf("%q is still running", command)
-			}
-		}
-		return nil
-	})
-}
-
 func TestEachDeathComesFromARealProcess(t *testing.T) {
 	onRig(t, "max_processes: 40, ", func(b *rig) {
 		// A child that leaves the session and ignores signals, under a name to find it by.
@@ -95,7 +82,7 @@ func TestEachDeathComesFromARealProcess(t *testing.T) {
 		b.start("sleep 600")
 		b.agent.Call("cancel_run", `{"run": %q}`, b.run).Want("tasks_stopped", "2")
 		b.agent.Call("run_status", `{"run": %q}`, b.run).Want("state", "cancelled")
-		b.wantNoProcess(b.run)
+		awaitNoProcess(b, b.run)
 	})
 }
 
@@ -204,7 +191,7 @@ func TestWithoutAWorkingSandboxTheCommandNeverStarts(t *testing.T) {
 		"missing": {"", "install bubblewrap"},
 		"broken":  {"echo 'bwrap: No permissions to create a new namespace' >&2; exit 1", "No permissions"},
 		// It claims to be ready, and would run whatever it was sent.
-		"no isolation": {`echo "{\"child-pid\": $$}" >&3; echo >&4; read -r -d '' command && eval "$command"`, "namespace of its own"},
+		"no isolation": {`echo "{\"child-pid\": $$}" >&3; echo >&4; read -r -d '' variables; read -r -d '' command && eval "$command"`, "namespace of its own"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hubtest.Each(t, func(s *hubtest.Site) {

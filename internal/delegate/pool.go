@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxCapacity is the most that set_capacity takes.
-	MaxCapacity = 1000
+	// maxCapacity is the most that set_capacity takes.
+	maxCapacity = 1000
 	// A profile that has failed to start so often in a row is paused for a while.
 	failuresToPause = 3
 	profilePause    = 5 * time.Minute
@@ -126,8 +126,8 @@ func (s *Service) SetCapacity(ctx context.Context, caller coordinator.Caller, ca
 		return Pool{}, err
 	case len(s.Coordinator.ProjectsInReach(caller)) < len(s.Registry.List()):
 		return Pool{}, &coordinator.Error{Code: coordinator.Forbidden, Message: "the pool serves projects that this token does not reach", Next: "Call set_capacity with a token for all projects"}
-	case capacity == nil && paused == nil, capacity != nil && (*capacity < 0 || *capacity > MaxCapacity):
-		return Pool{}, &coordinator.Error{Code: coordinator.InvalidArgument, Message: fmt.Sprintf("it takes paused, or a capacity from 0 to %d", MaxCapacity), Next: "Call set_capacity with one or both"}
+	case capacity == nil && paused == nil, capacity != nil && (*capacity < 0 || *capacity > maxCapacity):
+		return Pool{}, &coordinator.Error{Code: coordinator.InvalidArgument, Message: fmt.Sprintf("it takes paused, or a capacity from 0 to %d", maxCapacity), Next: "Call set_capacity with one or both"}
 	}
 	return store.Update(ctx, s.DB, func(tx *store.Tx) (Pool, error) {
 		before, _, err := s.pool(tx)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/internal/refusal"
 	"github.com/leasehub/leasehub/internal/sandbox"
 	"github.com/leasehub/leasehub/internal/task"
 )
@@ -47,7 +48,7 @@ func (s *Service) PlanBuild(ctx context.Context, caller coordinator.Caller, req 
 // build starts a plan's build, in place of one that has failed but of no other.
 func (s *Service) build(d Draft) error {
 	if s.Program == "" {
-		return sandboxRefusal(errors.New("the program that embeds the hub has given no supervisor"))
+		return refusal.ErrNoSupervisor
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -58,7 +59,7 @@ func (s *Service) build(d Draft) error {
 			return err
 		}
 		if _, err := task.Start(s.Program, s.spec(l, d)); err != nil {
-			return sandboxRefusal(err)
+			return refusal.NoSandbox(err.Error())
 		}
 	}
 	return l.record(d.Plan)

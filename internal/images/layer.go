@@ -83,7 +83,7 @@ func (l layer) state() State {
 	case l.task().Supervised():
 		return Building
 	}
-	if code := l.task().Examine(time.Now()).ExitCode; code != nil && *code == 0 {
+	if code := l.task().Examine().ExitCode; code != nil && *code == 0 {
 		return Built
 	}
 	return Failed

@@ -13,6 +13,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/refusal"
 	"github.com/leasehub/leasehub/internal/sandbox"
 	"github.com/leasehub/leasehub/internal/text"
 )
@@ -49,13 +50,16 @@ type Draft struct {
 
 func (s *Service) draft(ctx context.Context, caller coordinator.Caller, req Request) (Draft, error) {
 	p, err := s.Coordinator.ProjectToWrite(caller, coordinator.Worker, req.Project)
-	if err := cmp.Or(err, checkName(req.Profile), sandboxRefusal(sandbox.Supported())); err != nil {
+	if err := cmp.Or(err, checkName(req.Profile)); err != nil {
 		return Draft{}, err
+	}
+	if err := sandbox.Supported(); err != nil {
+		return Draft{}, refusal.NoSandbox(err.Error())
 	}
 	d := Draft{Plan: Plan{Profile: req.Profile}, Project: p.Name}
 	unfetched := coordinator.ForgeRefusal(s.Copies.Of(p.Name).FetchWithin(ctx, p, fetchWait))
-	if refusal, ok := errors.AsType[*coordinator.Error](unfetched); ok {
-		d.Behind = refusal.Message
+	if why, ok := errors.AsType[*coordinator.Error](unfetched); ok {
+		d.Behind = why.Message
 	}
 	if d.From, err = s.branch(ctx, p.Name, req.Branch); err != nil {
 		return Draft{}, cmp.Or(unfetched, err)
@@ -70,7 +74,8 @@ func (s *Service) draft(ctx context.Context, caller coordinator.Caller, req Requ
 			Next:    "Commit one and call again, or call start_run without an image",
 		}
 	}
-	return d, s.addSteps(ctx, &d)
+	err = s.addSteps(ctx, &d)
+	return d, err
 }
 
 func (s *Service) branch(ctx context.Context, project, name string) (forge.Branch, error) {
@@ -127,11 +132,4 @@ func (d Draft) preview() string {
 		fmt.Fprintf(&b, "  %s  %s\n", f.SHA256, f.Path)
 	}
 	return b.String()
-}
-
-func sandboxRefusal(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &coordinator.Error{Code: coordinator.SandboxUnavailable, Message: err.Error(), Next: "Tell whoever runs the hub"}
 }

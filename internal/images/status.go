@@ -48,7 +48,7 @@ func (s *Service) status(d Draft) Status {
 	l := s.layer(d.Project, d.Digest)
 	status := Status{Draft: d, State: l.state()}
 	if status.State == Failed {
-		status.Verdict = l.task().Examine(time.Now()).Verdict
+		status.Verdict = l.task().Examine().Verdict
 	}
 	if status.State == Failed || status.State == Building {
 		status.Log = l.logEnd()

@@ -53,7 +53,8 @@ func (s *Service) Complete(ctx context.Context, caller coordinator.Caller, lease
 	if c.EndResult, err = s.end(ctx, caller, leaseID, *lease, head, work); err != nil || c.Commit == "" {
 		return c, err
 	}
-	return c, s.report(waiting, &c)
+	err = s.report(waiting, &c)
+	return c, err
 }
 
 // check gathers the lease's commits, and sets the one that is to be reviewed in work.

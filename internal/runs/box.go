@@ -9,6 +9,7 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/refusal"
 	"github.com/leasehub/leasehub/internal/sandbox"
 	"github.com/leasehub/leasehub/internal/worktree"
 )
@@ -71,6 +72,13 @@ func (s *Service) taskBox(r Run) sandbox.Box {
 	return box
 }
 
+// BuildBox returns a sandbox with no worktree, in which images are built.
+func (s *Service) BuildBox() sandbox.Box {
+	box := s.box(Run{}, false)
+	box.Dir, box.Mounts = "", []sandbox.Mount{{Host: s.Program, Path: inside + "/bin/leasehub"}}
+	return box
+}
+
 func (s *Service) worktree(r Run) worktree.Worktree {
 	return worktree.Worktree{Box: s.box(r, false), Objects: r.insideObjects(), Base: r.BaseCommit}
 }
@@ -89,7 +97,7 @@ func (t Task) Sandbox() string {
 func sandboxRefusal(err error) error {
 	switch {
 	case errors.Is(err, sandbox.ErrUnavailable):
-		return &coordinator.Error{Code: coordinator.SandboxUnavailable, Message: err.Error(), Next: "Tell whoever runs the hub"}
+		return refusal.NoSandbox(err.Error())
 	case errors.Is(err, worktree.ErrGit):
 		return &coordinator.Error{Code: coordinator.Conflict, Message: err.Error(), Next: "Mend it with run_bash, then call again"}
 	}

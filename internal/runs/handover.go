@@ -53,7 +53,7 @@ func (s *Service) Commits(ctx context.Context, leaseID string) ([]Work, error) {
 }
 
 func (s *Service) commitsOf(ctx context.Context, r Run) (w Work, err error) {
-	turn := s.turns.get(r.ID)
+	turn := s.turn(r.ID)
 	if !turn.lockWithin(stopPatience) {
 		return w, errBusy
 	}

@@ -18,8 +18,6 @@ const (
 	// MaxTail is the most lines of a log that one call gives, and maxLogBytes the most that it reads.
 	MaxTail     = 2000
 	maxLogBytes = 512 << 10
-	// maxLogJSON keeps escapes from making a result larger than what was read.
-	maxLogJSON = maxLogBytes
 	// maxLineBytes is how much of a long line is shown, half from each end.
 	maxLineBytes = 4000
 	// outputBytes is the most that a part of a task's output takes up as JSON.
@@ -71,7 +69,7 @@ func (s *Service) tail(ctx context.Context, caller coordinator.Caller, repo, id 
 			return err
 		})
 	}
-	room := maxLogJSON
+	room := maxLogBytes // Escapes must not make the result larger than what was read.
 	for i, line := range slices.Backward(log.Lines) {
 		log.Truncated = log.Truncated || len(line) > maxLineBytes
 		log.Lines[i] = showLine(line)

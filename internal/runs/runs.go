@@ -55,28 +55,8 @@ type Service struct {
 	// Referral is the refusal that names the runs replica, if that is another hub. Watch is then not needed.
 	Referral error
 
-	turns    keyed[turn] // by run: held to start a task, and to end the run
-	children sync.Map    // by task: a channel, open while this process supervises its supervisor
-}
-
-// keyed makes a value for each key when it is first asked for.
-type keyed[T any] struct{ values sync.Map }
-
-func (k *keyed[T]) get(key string) *T {
-	value, _ := k.values.LoadOrStore(key, new(T))
-	return value.(*T)
-}
-
-// A turn is a lock that can be waited for briefly, since saving a worktree holds it for long.
-type turn struct{ sync.Mutex }
-
-func (t *turn) lockWithin(patience time.Duration) bool {
-	for deadline := time.Now().Add(patience); !t.TryLock(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
+	turns    sync.Map // by run, or by lease for its verifications: a *turn
+	children sync.Map // by task: a channel, open while this process supervises its supervisor
 }
 
 // The stored states of a run. An open one is shown as idle, running or waiting.
@@ -133,6 +113,10 @@ func (s *Service) scanRun(row store.Row) (r Run, err error) {
 		&r.Worker, &r.Stage, &r.layer)
 	r.dir = s.runDir(r.ID)
 	return r, err
+}
+
+func (s *Service) runs(ctx context.Context, where string, args ...any) ([]Run, error) {
+	return store.Get(ctx, s.DB, func(tx *store.Tx) ([]Run, error) { return store.All(tx, s.scanRun, selectRuns+where, args...) })
 }
 
 func (s *Service) runDir(id string) string { return filepath.Join(s.Config.DataDir, "runs", id) }

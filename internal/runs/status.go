@@ -92,7 +92,7 @@ type Status struct {
 	// Tasks has those that run and then the latest. A caller who may not enter the
 	// run is not told their commands or verdicts.
 	Tasks    coordinator.Sample[Task]
-	SavedRef string // where the work of a deleted run is, in the hub's copy
+	SavedRef string // where the work of a deleted run is, in its vault
 }
 
 const shownTasks = 20

@@ -8,6 +8,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/task"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/store"
@@ -19,22 +20,18 @@ func (s *Service) Wait(ctx context.Context, caller coordinator.Caller, id string
 	if err != nil {
 		return t, err
 	}
-	return s.await(ctx, r, t, wait, func(t Task) bool { return t.Question != "" })
+	return s.await(ctx, r, t, wait, true)
 }
 
-func (s *Service) await(ctx context.Context, r Run, t Task, wait time.Duration, enough func(Task) bool) (_ Task, err error) {
+func (s *Service) await(ctx context.Context, r Run, t Task, wait time.Duration, orQuestion bool) (_ Task, err error) {
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	for err == nil && t.Autopsy == nil && !enough(t) && waiting.Err() == nil {
+	for err == nil && t.Autopsy == nil && (!orQuestion || t.Question == "") && waiting.Err() == nil {
 		var ended chan struct{}
 		if child, ours := s.children.Load(t.ID); ours {
 			ended = child.(chan struct{})
 		}
-		select {
-		case <-ended:
-		case <-waiting.Done():
-		case <-time.After(lookPeriod):
-		}
+		loop.Sleep(waiting, lookPeriod, ended)
 		t, err = s.settle(context.WithoutCancel(ctx), r, t)
 	}
 	return t, err
@@ -50,7 +47,7 @@ func (s *Service) Kill(ctx context.Context, caller coordinator.Caller, id string
 		return t, err
 	}
 	t.files.Stop()
-	return s.await(ctx, r, t, stopPatience, func(Task) bool { return false })
+	return s.await(ctx, r, t, stopPatience, false)
 }
 
 // Adoption is what a task's evidence says of it.

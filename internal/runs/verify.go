@@ -7,6 +7,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/refusal"
 	"github.com/leasehub/leasehub/internal/sandbox"
 	"github.com/leasehub/leasehub/internal/task"
 	"github.com/leasehub/leasehub/store"
@@ -29,7 +30,7 @@ func (s *Service) Verify(ctx context.Context, caller coordinator.Caller, leaseID
 	waiting, ctx := ctx, context.WithoutCancel(ctx)
 	r, t, err := s.startVerifying(ctx, caller, leaseID, commit)
 	if err == nil {
-		t, err = s.await(waiting, r, t, wait, func(Task) bool { return false })
+		t, err = s.await(waiting, r, t, wait, false)
 	}
 	if v = (Verification{RunID: r.ID, Commit: commit}); err != nil || t.Autopsy == nil {
 		return v, err
@@ -40,7 +41,7 @@ func (s *Service) Verify(ctx context.Context, caller coordinator.Caller, leaseID
 		}
 	}
 	if result := t.Result(); result.ExitCode == task.ExitNoSandbox {
-		return v, &coordinator.Error{Code: coordinator.SandboxUnavailable, Message: result.Problem, Next: "Tell whoever runs the hub"}
+		return v, refusal.NoSandbox(result.Problem)
 	}
 	if !v.Passed {
 		v.Failure = describeFailure(t)
@@ -53,7 +54,7 @@ func (t Task) passed() bool {
 }
 
 func (s *Service) startVerifying(ctx context.Context, caller coordinator.Caller, leaseID, commit string) (r Run, t Task, err error) {
-	turn := s.turns.get(leaseID)
+	turn := s.turn(leaseID)
 	turn.Lock()
 	defer turn.Unlock()
 	earlier, err := s.runsOf(ctx, leaseID, verifying)

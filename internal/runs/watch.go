@@ -30,10 +30,6 @@ func (s *Service) Watch(ctx context.Context) {
 	jobs.Wait()
 }
 
-func (s *Service) runs(ctx context.Context, where string, args ...any) ([]Run, error) {
-	return store.Get(ctx, s.DB, func(tx *store.Tx) ([]Run, error) { return store.All(tx, s.scanRun, selectRuns+where, args...) })
-}
-
 func (s *Service) watchTasks(ctx context.Context, renewAt map[string]time.Time) error {
 	maps.DeleteFunc(renewAt, func(_ string, due time.Time) bool { return time.Now().After(due) })
 	busy, err := s.runs(ctx, `WHERE id IN (SELECT run FROM tasks WHERE ended_at = 0 UNION SELECT id FROM runs WHERE stage <> '' AND stage IN ($1, $2, $3, $4))`,
@@ -72,7 +68,7 @@ func (s *Service) clearAway(ctx context.Context) error {
 
 // removeIdle removes a run's worktree unless the run has been used since it was read.
 func (s *Service) removeIdle(ctx context.Context, r Run) error {
-	turn := s.turns.get(r.ID)
+	turn := s.turn(r.ID)
 	turn.Lock()
 	defer turn.Unlock()
 	unused, err := s.runs(ctx, `WHERE id = $1 AND active_at = $2 AND NOT EXISTS (SELECT 1 FROM tasks WHERE run = $1 AND ended_at = 0)`, r.ID, r.ActiveAt)

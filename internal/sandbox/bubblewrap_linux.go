@@ -144,7 +144,7 @@ func watchProcesses(ctx context.Context, firstPID, limit int, stop context.Cance
 			}
 		}
 		if processes >= limit {
-			stop(ErrTooManyProcesses)
+			stop(errors.New("it had too many processes"))
 		}
 	}
 }

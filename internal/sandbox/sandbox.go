@@ -16,12 +16,8 @@ import (
 	"time"
 )
 
-var (
-	// ErrUnavailable means that the command never started. Its text has the remedy.
-	ErrUnavailable = errors.New("the sandbox cannot be set up")
-	// ErrTooManyProcesses means that the command was stopped at Box.MaxProcesses.
-	ErrTooManyProcesses = errors.New("it had too many processes")
-)
+// ErrUnavailable means that the command never started. Its text has the remedy.
+var ErrUnavailable = errors.New("the sandbox cannot be set up")
 
 // setupPatience is how long a back end may take to build a sandbox, or to remove one.
 const setupPatience = time.Minute

@@ -94,11 +94,10 @@ func (t Task) Supervised() bool {
 	return supervisor.lives()
 }
 
-// Stop asks the supervisor to end the command, and reports whether there was one
-// to ask. A process that merely has its pid is left alone.
-func (t Task) Stop() bool {
+// Stop asks the supervisor to end the command. A process that merely has its pid is left alone.
+func (t Task) Stop() {
 	supervisor, _ := readProcess(t.control(supervisorFile))
-	return supervisor.terminate()
+	supervisor.terminate()
 }
 
 // Autopsy is how a task ended.
@@ -112,7 +111,8 @@ type Autopsy struct {
 }
 
 // Examine finds out how a task ended that is no longer supervised.
-func (t Task) Examine(now time.Time) Autopsy {
+func (t Task) Examine() Autopsy {
+	now := time.Now()
 	code, exited := t.readExit()
 	result, err := t.Result()
 	if !exited {

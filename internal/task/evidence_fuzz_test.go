@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 )
 
 func FuzzEvidence(f *testing.F) {
@@ -37,7 +36,7 @@ func FuzzEvidence(f *testing.F) {
 			t.Errorf("with an exit file and no supervisor, the task is %s", state)
 		}
 
-		autopsy := task.Examine(time.Now())
+		autopsy := task.Examine()
 		digits, prefixed := strings.CutPrefix(strings.TrimSpace(exit), "EXIT:")
 		written, err := strconv.Atoi(digits)
 		agrees := prefixed && err == nil && written == recorded

@@ -12,14 +12,16 @@ import (
 // detached gives a supervisor a session of its own, out of reach of the hub's terminal.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-func (p process) terminate() bool {
+func (p process) terminate() {
 	// The handle is taken before the check, so that the signal goes to what was checked.
 	handle, err := os.FindProcess(p.pid)
 	if err != nil {
-		return false
+		return
 	}
 	defer handle.Release() //nolint:errcheck // It only closes a descriptor.
-	return p.lives() && handle.Signal(syscall.SIGTERM) == nil
+	if p.lives() {
+		_ = handle.Signal(syscall.SIGTERM) // It may have just ended.
+	}
 }
 
 // untilTerminated returns a context that ends when terminate is called for this process.

@@ -35,13 +35,13 @@ func (p process) stopEvent() *uint16 {
 	return windows.StringToUTF16Ptr(`Global\leasehub-stop-` + p.String())
 }
 
-func (p process) terminate() bool {
+func (p process) terminate() {
 	event, err := windows.OpenEvent(windows.EVENT_MODIFY_STATE, false, p.stopEvent())
 	if err != nil {
-		return false
+		return
 	}
 	defer windows.CloseHandle(event) //nolint:errcheck // The supervisor has its own.
-	return windows.SetEvent(event) == nil
+	_ = windows.SetEvent(event)      // The caller waits for the evidence.
 }
 
 // untilTerminated returns a context that ends when terminate is called for this process.

@@ -3,9 +3,12 @@ package worktree
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/leasehub/leasehub/forge"
 )
 
 // Blob is a regular file of a commit.
@@ -54,4 +57,13 @@ func (c *Copy) Contents(ctx context.Context, blobs []Blob) ([][]byte, error) {
 		contents[i] = content[:blob.Size]
 	}
 	return contents, nil
+}
+
+// OpenFile streams a file of a commit, or gives forge.ErrGone. Of a link that is where it points.
+func (c *Copy) OpenFile(ctx context.Context, commit, path string) (io.ReadCloser, error) {
+	out, err := c.repo().Output(ctx, "ls-tree", commit, "--", path)
+	if entry := strings.Fields(string(out)); len(entry) > 3 && entry[1] == "blob" && strings.Count(string(out), "\n") == 1 {
+		return c.repo().Stream(ctx, "cat-file", "blob", entry[2])
+	}
+	return nil, errors.Join(forge.ErrGone, err)
 }

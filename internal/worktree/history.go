@@ -2,15 +2,12 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/git"
-	"github.com/leasehub/leasehub/internal/text"
 )
 
 // ask runs a command that prints one line, or ends with status 1 for "no such thing".
@@ -87,36 +84,6 @@ func (c *Copy) TrustedFork(ctx context.Context, base forge.Branch, head string) 
 		return base.Commit, err
 	}
 	return fork, nil
-}
-
-// Change is a path that differs between two commits. A rename is two changes.
-type Change struct {
-	Path string
-	// Mode and Object are the later commit's, and all zeros if it lacks the path.
-	Mode, Object string
-}
-
-// Changes compares two commits.
-func (c *Copy) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	out, err := c.repo().Output(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--")
-	records := strings.Split(string(out), "\x00")
-	var changes []Change
-	for i := 0; i+1 < len(records) && err == nil; i += 2 {
-		fields := strings.Fields(records[i]) // :old-mode new-mode old-id new-id status
-		changes = append(changes, Change{Path: records[i+1], Mode: fields[1], Object: fields[3]})
-	}
-	return changes, err
-}
-
-// Diff returns the first limit bytes of the diff between two commits, of some paths or of all.
-func (c *Copy) Diff(ctx context.Context, from, to string, limit int, paths ...string) (Excerpt, error) {
-	diff, err := c.repo().Stream(ctx, append([]string{"diff", "--no-ext-diff", "--no-textconv", "--text", from, to, "--"}, paths...)...)
-	if err != nil {
-		return Excerpt{}, err
-	}
-	start, err := io.ReadAll(io.LimitReader(diff, int64(limit)+1))
-	head, rest := text.Cut(string(start), limit)
-	return Excerpt{head, rest != ""}, errors.Join(err, diff.Close())
 }
 
 // Require gives forge.ErrRejected unless the copy has a commit, given by its full id.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/leasehub/leasehub/internal/sandbox"
@@ -113,6 +113,15 @@ func (w Worktree) Dirty(ctx context.Context) (bool, error) {
 	return status.Len() > 0, err
 }
 
+// CountChanges returns how many files differ from the default branch, committed or not.
+func (w Worktree) CountChanges(ctx context.Context) (int, error) {
+	count := &prefix{limit: 20}
+	if err := w.call(ctx, `stage; git diff --cached --name-only "$(git merge-base "$BASE" "$head" || echo "$BASE")" | wc -l`, count); err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(count.String()))
+}
+
 func (w Worktree) bring(ctx context.Context, function string, to *Copy, ref string) error {
 	bundle, err := os.CreateTemp("", "leasehub-bundle")
 	if err != nil {
@@ -127,48 +136,6 @@ func (w Worktree) bring(ctx context.Context, function string, to *Copy, ref stri
 		return fmt.Errorf("%w: %s", ErrGit, text.Shorten(text.Line(err.Error()), 500))
 	}
 	return nil
-}
-
-// Remove deletes a folder that commands have had, even where they made it read-only.
-func Remove(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	return errors.Join(Unseal(dir), os.RemoveAll(dir))
-}
-
-// Unseal gives the hub back the rights in a folder that a command has taken away,
-// since git passes over what it cannot read. No command may be running there.
-func Unseal(dir string) error {
-	if err := os.Chmod(dir, 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return unseal(root, ".")
-}
-
-// unseal does not use fs.WalkDir, which refuses names that are not UTF-8.
-func unseal(root *os.Root, dir string) error {
-	folder, err := root.Open(dir)
-	if err != nil {
-		return err
-	}
-	entries, err := folder.Readdir(0)
-	err = errors.Join(err, folder.Close())
-	for i := 0; i < len(entries) && err == nil; i++ {
-		name, mode := filepath.Join(dir, entries[i].Name()), entries[i].Mode()
-		switch {
-		case mode.IsDir():
-			err = errors.Join(root.Chmod(name, mode.Perm()|0o700), unseal(root, name))
-		case mode.IsRegular() && mode&0o400 == 0:
-			err = root.Chmod(name, mode.Perm()|0o400)
-		}
-	}
-	return err
 }
 
 // prefix keeps the start of what is written to it, and calls full if there is more.

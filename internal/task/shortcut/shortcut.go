@@ -1,5 +1,6 @@
 // Package shortcut turns a program that was started as a task's supervisor into one
-// before most of its packages have been initialised. Import it for that effect.
+// before most of its packages have been initialised. Import it for that effect: nothing
+// else answers to the command.
 //
 // Every command of a run starts a supervisor, which is the hub's own binary, and so
 // would wait for the regular expressions and tables of forge clients, Prometheus and

@@ -22,53 +22,31 @@ var errSlowGit = fmt.Errorf("%w: it took too long", worktree.ErrGit)
 // SavedRef is where the run's work is saved, in its vault.
 func (r Run) SavedRef() string { return "refs/leasehub/runs/" + r.ID }
 
-// Cancel stops all tasks of a run and lets no more start. The worktree stays. It
-// returns how many it stopped.
-func (s *Service) Cancel(ctx context.Context, caller coordinator.Caller, id string) (stopped int, err error) {
-	r, unlock, err := s.TakeTurn(ctx, caller, id)
-	if err != nil {
-		return 0, err
+// Vault returns the repository in which the run's work is saved. For a delegated run it
+// is not the hub's copy, whose objects every clone and every task can read.
+func (s *Service) Vault(r Run) *worktree.Copy {
+	if r.kind == delegated {
+		return s.Copies.Quarantine(r.Project)
 	}
-	defer unlock()
-	if err := s.cancel(ctx, r, caller.Name, r.ID); err != nil {
-		return 0, err
-	}
-	return s.stopAll(ctx, r)
+	return s.Copies.Of(r.Project)
 }
 
-// cancel lets no more tasks start in a run, if any could.
-func (s *Service) cancel(ctx context.Context, r Run, actor, detail string) error {
-	return s.DB.Write(ctx, func(tx *store.Tx) error {
-		if r.Stage.Working() || r.Stage.Undecided() {
-			return r.cancelStage(tx, actor)
-		}
-		if was, err := tx.Changed(`UPDATE runs SET state = $2 WHERE id = $1 AND state = $3`, r.ID, cancelled, open); !was {
-			return err
-		}
-		return r.record(tx, events.RunCancelled, actor, detail)
-	})
+// Save puts the worktree, if there still is one, at SavedRef in the vault. The caller
+// has the run's turn, and no task is running.
+func (s *Service) Save(ctx context.Context, r Run) error {
+	if !r.HasWorktree() {
+		return nil
+	}
+	return sandboxRefusal(s.save(ctx, r, savePatience))
 }
 
-func (s *Service) setState(ctx context.Context, r Run, state string, kind events.Kind, actor, detail string) error {
-	return s.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Exec(`UPDATE runs SET state = $2 WHERE id = $1`, r.ID, state); err != nil {
-			return err
-		}
-		return r.record(tx, kind, actor, detail)
-	})
-}
-
-func (s *Service) stopAll(ctx context.Context, r Run) (stopped int, err error) {
-	live, err := s.running(ctx, r)
-	for _, t := range live {
-		t.files.Stop()
+func (s *Service) save(ctx context.Context, r Run, patience time.Duration) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSlowGit)
+	defer cancel()
+	if err := worktree.Unseal(r.workDir()); err != nil {
+		return err
 	}
-	for _, t := range live {
-		if t, err := s.await(ctx, r, t, stopPatience, func(Task) bool { return false }); t.Autopsy == nil {
-			return 0, cmp.Or(err, error(&coordinator.Error{Code: coordinator.Unavailable, Message: t.ID + " has not stopped yet", Next: "Call again shortly"}))
-		}
-	}
-	return len(live), err
+	return s.worktree(r).Save(ctx, s.Vault(r), r.SavedRef())
 }
 
 // Deleted is a run whose worktree is gone.
@@ -121,23 +99,26 @@ func (s *Service) remove(ctx context.Context, r Run, actor string, patience time
 	if r.state != deleted {
 		detail := r.ID + ": its worktree was already gone"
 		if r.HasWorktree() {
-			saving, cancel := context.WithTimeoutCause(ctx, patience, errSlowGit)
-			defer cancel()
-			err := worktree.Unseal(r.workDir())
-			if err == nil {
-				err = s.worktree(r).Save(saving, s.Vault(r), r.SavedRef())
-			}
-			if err != nil {
+			if err := s.save(ctx, r, patience); err != nil {
 				return sandboxRefusal(fmt.Errorf("the work cannot be saved, so nothing was deleted: %w", err))
 			}
 			detail = r.ID + ": its work is at " + r.SavedRef()
 		}
 		// Before the files go, so that half a worktree is never saved over the whole.
-		if err := s.setState(ctx, r, deleted, events.RunDeleted, actor, detail); err != nil {
+		if err := s.markDeleted(ctx, r, actor, detail); err != nil {
 			return err
 		}
 	}
 	return r.removeFiles()
+}
+
+func (s *Service) markDeleted(ctx context.Context, r Run, actor, detail string) error {
+	return s.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Exec(`UPDATE runs SET state = $2 WHERE id = $1`, r.ID, deleted); err != nil {
+			return err
+		}
+		return r.record(tx, events.RunDeleted, actor, detail)
+	})
 }
 
 func (r Run) removeFiles() error {
