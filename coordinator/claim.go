@@ -108,20 +108,19 @@ func (c *ForgeWorkCoordinator) grant(tx *store.Tx, caller Caller, is *issue, opt
 		return nil, err
 	}
 	l := &lease{
-		id:        "lease_" + strings.ToLower(rand.Text()),
-		worker:    opts.worker(caller),
-		attempt:   is.attempts + 1,
-		wasQueued: is.status == statusQueued,
-		claimedAt: tx.Now(),
-		expiresAt: c.deadline(tx.Now(), tx.Now()),
+		id:         "lease_" + strings.ToLower(rand.Text()),
+		project:    is.project.Name,
+		number:     is.Number,
+		callerID:   caller.ID,
+		callerName: caller.Name,
+		worker:     opts.worker(caller),
+		attempt:    is.attempts + 1,
+		wasQueued:  is.status == statusQueued,
+		claimedAt:  tx.Now(),
+		expiresAt:  c.deadline(tx.Now(), tx.Now()),
 	}
-	granted, err := tx.Changed(`
-		INSERT INTO leases (id, project, number, caller_id, caller_name, worker, idempotency_key, attempt, was_queued, claimed_at, renewed_at, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11)
-		ON CONFLICT (caller_id, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`,
-		l.id, is.project.Name, is.Number, caller.ID, caller.Name, l.worker, opts.IdempotencyKey, l.attempt, l.wasQueued, l.claimedAt, l.expiresAt)
-	if !granted {
-		return nil, cmp.Or(err, errKeyTaken)
+	if err := l.insert(tx, opts.IdempotencyKey); err != nil {
+		return nil, err
 	}
 	first := !is.everLeased()
 	if !first {
@@ -136,12 +135,28 @@ func (c *ForgeWorkCoordinator) grant(tx *store.Tx, caller Caller, is *issue, opt
 	if err := c.save(tx, is); err != nil {
 		return nil, err
 	}
-	err = is.record(tx, events.Event{Kind: events.Claimed, Actor: caller.Name, Worker: l.worker, Detail: fmt.Sprintf("attempt %d", l.attempt)})
+	err := is.record(tx, events.Event{Kind: events.Claimed, Actor: caller.Name, Worker: l.worker, Detail: fmt.Sprintf("attempt %d", l.attempt)})
 	if err != nil {
 		return nil, err
 	}
 	c.reportLease(tx, is, events.Claimed)
 	return c.claimResult(tx, is, l, first)
+}
+
+// insert stores a new lease. Only one with a key waits for the database's answer.
+func (l *lease) insert(tx *store.Tx, key string) error {
+	const insert = `
+		INSERT INTO leases (id, project, number, caller_id, caller_name, worker, idempotency_key, attempt, was_queued, claimed_at, renewed_at, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11)
+		ON CONFLICT (caller_id, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`
+	args := store.Args{l.id, l.project, l.number, l.callerID, l.callerName, l.worker, key, l.attempt, l.wasQueued, l.claimedAt, l.expiresAt}
+	if key == "" {
+		return tx.Exec(insert, args...)
+	}
+	if inserted, err := tx.Changed(insert, args...); !inserted {
+		return cmp.Or(err, errKeyTaken)
+	}
+	return nil
 }
 
 // claimResult looks for nothing to inherit if the lease is known to be the issue's first.

@@ -53,7 +53,7 @@ func (c *ForgeWorkCoordinator) CompleteIfBare(ctx context.Context, caller Caller
 		if l.unsaved || l.commit != "" || is.project.Verify != "" || is.project.RequirePR {
 			return errNotBare
 		}
-		if branch, err := branches.Load(tx, l.project, l.number); err != nil || branch.Head != "" {
+		if pushed, err := branches.HasCommits(tx, l.project, l.number); pushed || err != nil {
 			return cmp.Or(err, errNotBare)
 		}
 		return nil

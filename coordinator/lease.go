@@ -78,21 +78,18 @@ func (c *ForgeWorkCoordinator) renew(tx *store.Tx, l *lease) error {
 		l.id, l.renewedAt, l.expiresAt, l.note, l.unsaved)
 }
 
-// end closes the live lease of a locked issue and decides the issue's next
-// status, unless a person already has. The caller saves the issue.
+// end closes a live lease that was read under its issue's lock, and decides the issue's
+// next status, unless a person already has. The caller saves the issue.
 func (c *ForgeWorkCoordinator) end(tx *store.Tx, is *issue, l *lease, actor string, how ending) error {
 	l.endedAt, l.ending, l.unsaved = tx.Now(), how, l.unsaved && how.outcome != events.Completed
-	ended, err := tx.Changed(`
+	err := tx.Exec(`
 		UPDATE leases SET ended_at = $2, outcome = $3, message = $4, pr_number = $5,
 			model = $6, input_tokens = $7, output_tokens = $8, cost_usd = $9, unsaved = $10, last_commit = $11, verified = $12
-		WHERE id = $1 AND ended_at = 0`,
+		WHERE id = $1`,
 		l.id, l.endedAt, l.outcome, l.message, l.prNumber, l.usage.Model, l.usage.InputTokens, l.usage.OutputTokens, l.usage.CostUSD,
 		l.unsaved, l.commit, l.verified)
 	if err != nil {
 		return err
-	}
-	if !ended {
-		return fmt.Errorf("the lease of %s#%d ended while its issue was locked", l.project, l.number)
 	}
 	if err := is.record(tx, events.Event{Kind: l.outcome, Actor: actor, Worker: l.worker, Detail: l.message}); err != nil {
 		return err

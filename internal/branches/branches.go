@@ -98,6 +98,11 @@ func Load(tx *store.Tx, project string, number int) (Branch, error) {
 	return b, err
 }
 
+// HasCommits reports whether the branch has a Head, for less than Load costs.
+func HasCommits(tx *store.Tx, project string, number int) (bool, error) {
+	return store.Column[bool](tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM branches WHERE project = $1 AND number = $2 AND head <> '')`, project, number))
+}
+
 // Change locks a branch, lets change edit it, and stores it unless that fails. A
 // transaction that also locks the issue must do so first.
 func Change(tx *store.Tx, project string, number int, change func(*Branch) error) error {
