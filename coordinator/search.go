@@ -22,7 +22,10 @@ type search struct {
 // from returns the clauses that select the search's rows of the ready queue, in
 // order, within a project or, if that is empty, within all.
 func (s search) from(args *store.Args, project string) string {
-	conditions := []string{`i.project = q.project AND i.number = q.number AND i.readiness = 'ready' AND q.facet = ` + args.Add(s.facets[0])}
+	// The issue may be claimed while its lock is awaited. CASE keeps the planner from
+	// taking that check for a way to find the issue.
+	const stillReady = `CASE WHEN i.readiness = 'ready' THEN TRUE END`
+	conditions := []string{`i.project = q.project AND i.number = q.number`, stillReady, `q.facet = ` + args.Add(s.facets[0])}
 	if project != "" {
 		conditions = append(conditions, `q.project = `+args.Add(project))
 	}

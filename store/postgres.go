@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,10 +18,7 @@ import (
 var postgresSettings = map[string]string{
 	// A hub that is paused or cut off in mid-transaction must not keep its locks from the others.
 	"idle_in_transaction_session_timeout": "10s",
-	// A plan that was prepared for a small table is kept until that is next analysed, and
-	// queues grow faster than that.
-	"enable_seqscan": "off",
-	// A scan or sort that is off but unavoidable looks costly enough to be compiled.
+	// After AvoidSorts, a sort that cannot be avoided looks costly enough to be compiled.
 	"jit": "off",
 }
 
@@ -35,15 +33,31 @@ func applySettings(fromURL map[string]string) pgconn.AfterConnectFunc {
 	return func(ctx context.Context, conn *pgconn.PgConn) error { return conn.Exec(ctx, script.String()).Close() }
 }
 
-// postgresEngine runs transactions side by side; the server groups their commits.
-type postgresEngine struct{ pool *sql.DB }
+// analyseGrownTables renews the statistics, and so the prepared plans, of each table that
+// has doubled. Autovacuum comes once a minute, and a first sync takes seconds.
+const analyseGrownTables = `
+	DO $$ DECLARE grown regclass; BEGIN
+		FOR grown IN
+			SELECT oid FROM pg_class WHERE relkind = 'r' AND relnamespace = quote_ident(current_schema())::regnamespace
+				AND pg_relation_size(oid) > (2 * relpages + 4) * current_setting('block_size')::bigint
+		LOOP EXECUTE 'ANALYZE (SKIP_LOCKED) ' || grown; END LOOP;
+	END $$`
 
-func (e postgresEngine) read(ctx context.Context, fn func(session) error) error {
+// postgresEngine runs transactions side by side; the server groups their commits.
+type postgresEngine struct {
+	pool   *sql.DB
+	writes atomic.Int64
+}
+
+func (e *postgresEngine) read(ctx context.Context, fn func(session) error) error {
 	return e.run(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`, fn)
 }
 
-func (e postgresEngine) write(ctx context.Context, fn func(session) error) error {
-	const tries, deadlockDetected = 5, "40P01"
+func (e *postgresEngine) write(ctx context.Context, fn func(session) error) error {
+	const tries, deadlockDetected, writesPerLook = 5, "40P01", 100
+	if e.writes.Add(1)%writesPerLook == 0 {
+		_, _ = e.pool.ExecContext(ctx, analyseGrownTables) // It only saves time, and the write reports an outage.
+	}
 	for try := 1; ; try++ {
 		err := e.run(ctx, `BEGIN`, fn)
 		if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != deadlockDetected || try == tries {
@@ -52,9 +66,9 @@ func (e postgresEngine) write(ctx context.Context, fn func(session) error) error
 	}
 }
 
-func (postgresEngine) close() error { return nil }
+func (*postgresEngine) close() error { return nil }
 
-func (e postgresEngine) run(ctx context.Context, begin string, fn func(session) error) error {
+func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session) error) error {
 	conn, err := e.pool.Conn(ctx)
 	if err != nil {
 		return unavailable(err)
