@@ -34,21 +34,11 @@ func requestFrom(ctx context.Context) *request { return ctx.Value(requestKey{}).
 // answer calls a tool and shapes the outcome. A client may show its model only the
 // structured content of a result, or only the text of an error, so each is whole.
 func (r *request) answer(ctx context.Context, t *tool, arguments json.RawMessage) *sdk.CallToolResult {
-	growStack(0)
 	result, err := r.reportedCall(ctx, t, arguments)
 	if err != nil {
 		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: err.Error()}}}
 	}
 	return &sdk.CallToolResult{StructuredContent: result, Content: []sdk.Content{&sdk.TextContent{Text: string(result)}}}
-}
-
-// growStack gives the SDK's new goroutine the stack that a call will need, while there is
-// little on it to copy. Left to grow by doubling, it is copied inside SQLite's write lock.
-//
-//go:noinline
-func growStack(i int) byte {
-	var room [20 << 10]byte
-	return room[i]
 }
 
 // whileWanted returns a context for waiting, which ends when the client leaves or

@@ -19,12 +19,12 @@ type sqliteConn struct {
 	began      time.Time
 }
 
-func newSQLiteConn(ctx context.Context, pool *sql.DB, setting string) (*sqliteConn, error) {
+func newSQLiteConn(ctx context.Context, pool *sql.DB, settings string) (*sqliteConn, error) {
 	conn, err := pool.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.ExecContext(ctx, setting); err != nil {
+	if _, err := conn.ExecContext(ctx, settings); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return &sqliteConn{conn: conn, statements: make(map[string]*sql.Stmt)}, nil

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -212,4 +213,23 @@ func TestPostgresLearnsOfATableThatHasGrown(t *testing.T) {
 	if known := value[int](t, db, `SELECT reltuples::int FROM pg_class WHERE oid = 'sample'::regclass`); known != 5000 {
 		t.Errorf("the planner expects %d rows", known)
 	}
+}
+
+func TestAWriteThatPanicsDoesSoForItsCaller(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		defer func() {
+			if cause := recover(); !strings.Contains(fmt.Sprint(cause), "a mistake") {
+				t.Errorf("the caller recovered %v", cause)
+			}
+			exec(t, db, `UPDATE pulse SET at = 1`)
+		}()
+		_ = db.Write(t.Context(), func(*store.Tx) error { panic("a mistake") })
+	})
+}
+
+func TestAClosedDatabaseRefusesWrites(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		succeed(t, db.Close())
+		wantCause(t, db.Write(t.Context(), addRemark), store.ErrUnavailable)
+	})
 }

@@ -50,7 +50,8 @@ type Tx struct {
 
 // Write runs fn in a transaction, and commits it if fn returns nil. When
 // PostgreSQL breaks a deadlock fn runs again, so it should change nothing else:
-// see [Tx.AfterCommit]. It must not wait on the network or start another Write.
+// see [Tx.AfterCommit]. It may run on another goroutine, and must not wait on the
+// network or start another Write.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	return db.run(ctx, db.engine.write, fn)
 }

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+)
+
+// longestGroup is the age at which a group takes no further write.
+const longestGroup = 10 * time.Millisecond
+
+// sqliteWriter runs every write on one goroutine, which goes from one to the next without
+// waiting to be scheduled, as the next holder of a lock would.
+//
+// Writes commit in groups, which is what lets many share one wait for the disk. Each has
+// a savepoint of its own, so a failure undoes only that write, and none returns before
+// the commit, so nothing is acknowledged that is not on disk. Even a refusal waits, since
+// it may rest on what an earlier write of the group has done.
+type sqliteWriter struct {
+	conn     *sqliteConn
+	writes   chan *write
+	stopping chan struct{}
+	stop     func() error
+}
+
+// A write is a transaction's function, and what came of it once ended is closed.
+type write struct {
+	fn       func(session) error
+	ended    chan struct{}
+	err      error
+	panicked error
+}
+
+func startWriter(conn *sqliteConn) *sqliteWriter {
+	w := &sqliteWriter{conn: conn, writes: make(chan *write), stopping: make(chan struct{})}
+	var serving sync.WaitGroup
+	serving.Go(w.serve)
+	w.stop = sync.OnceValue(func() error {
+		close(w.stopping)
+		serving.Wait()
+		return conn.close()
+	})
+	return w
+}
+
+func (w *sqliteWriter) write(ctx context.Context, fn func(session) error) error {
+	if err := ctx.Err(); err != nil {
+		return unavailable(err)
+	}
+	mine := &write{fn: fn, ended: make(chan struct{})}
+	select {
+	case w.writes <- mine:
+	case <-ctx.Done():
+		return unavailable(ctx.Err())
+	case <-w.stopping:
+		return unavailable(sql.ErrConnDone)
+	}
+	if <-mine.ended; mine.panicked != nil {
+		panic(mine.panicked)
+	}
+	return mine.err
+}
+
+func (w *sqliteWriter) serve() {
+	for {
+		select {
+		case <-w.stopping:
+			return
+		case first := <-w.writes:
+			group, err := w.commitGroup(first)
+			for _, member := range group {
+				if err != nil {
+					member.err = unavailable(err)
+				}
+				close(member.ended)
+			}
+		}
+	}
+}
+
+// commitGroup runs a write and those that are waiting behind it in one transaction.
+func (w *sqliteWriter) commitGroup(first *write) (group []*write, err error) {
+	group, err = []*write{first}, w.conn.exec(`BEGIN IMMEDIATE`, nil)
+	for i, began := 0, time.Now(); i < len(group) && err == nil; i++ {
+		if err = w.apply(group[i]); err == nil && time.Since(began) < longestGroup {
+			select {
+			case next := <-w.writes:
+				group = append(group, next)
+			default:
+			}
+		}
+	}
+	if err == nil {
+		err = w.conn.exec(`COMMIT`, nil)
+	}
+	if err != nil {
+		_ = w.conn.exec(`ROLLBACK`, nil) // There may be no transaction left.
+	}
+	return group, err
+}
+
+// apply runs one write of a group. It returns an error only if the whole group has failed.
+func (w *sqliteWriter) apply(one *write) error {
+	if err := w.conn.exec(`SAVEPOINT write`, nil); err != nil {
+		return err
+	}
+	if one.run(w.conn.begin()); one.err != nil && w.conn.exec(`ROLLBACK TO write`, nil) != nil {
+		return one.err // Some failures, such as a full disk, end the whole transaction.
+	}
+	return w.conn.exec(`RELEASE write`, nil)
+}
+
+// run keeps a panic for the goroutine that asked for the write.
+func (one *write) run(s session) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			one.panicked = fmt.Errorf("%v\n%s", cause, debug.Stack())
+			one.err = one.panicked
+		}
+	}()
+	one.err = one.fn(s)
+}
