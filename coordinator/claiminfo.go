@@ -3,6 +3,7 @@ package coordinator
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/leasehub/leasehub/internal/branches"
@@ -68,9 +69,11 @@ type LeaseInfo struct {
 
 // GetLease describes one of the caller's leases, live or ended, without renewing it.
 func (c *ForgeWorkCoordinator) GetLease(ctx context.Context, caller Caller, leaseID string) (*LeaseInfo, error) {
-	l, err := store.Get(ctx, c.db, func(tx *store.Tx) (*lease, error) { return ownLease(tx, caller, leaseID) })
-	if err != nil {
-		return nil, err
+	l, err := store.Get(ctx, c.db, func(tx *store.Tx) (*lease, error) {
+		return orNil(scanLease(tx.QueryRow(selectLeases+`WHERE id = $1 AND caller_id = $2`, strings.TrimSpace(leaseID), caller.ID)))
+	})
+	if l == nil || !caller.Reaches(l.project) {
+		return nil, cmp.Or[error](err, errNoSuchLease)
 	}
 	return new(l.info()), nil
 }

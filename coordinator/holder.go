@@ -3,6 +3,7 @@ package coordinator
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"strings"
 	"time"
@@ -96,13 +97,23 @@ func endResult(is *issue, l *lease) *EndResult {
 	}
 }
 
-// ownLease answers for another caller's lease as for one that does not exist.
-func ownLease(tx *store.Tx, caller Caller, leaseID string) (*lease, error) {
-	l, err := orNil(scanLease(tx.QueryRow(selectLeases+`WHERE id = $1 AND caller_id = $2`, strings.TrimSpace(leaseID), caller.ID)))
-	if err == nil && (l == nil || !caller.Reaches(l.project)) {
-		return nil, &Error{NotFound, "this token holds no such lease", "Pass the lease_id that request_work or claim_issue returned, with the same token"}
+// errNoSuchLease answers for another caller's lease as for one that does not exist.
+var errNoSuchLease = &Error{NotFound, "this token holds no such lease", "Pass the lease_id that request_work or claim_issue returned, with the same token"}
+
+// lockLease returns one of the caller's leases with its issue. It locks the lease as
+// well, so as to see an ending that was committed while it waited for the issue.
+func (c *ForgeWorkCoordinator) lockLease(tx *store.Tx, caller Caller, leaseID string) (*issue, *lease, error) {
+	var l lease
+	is, err := c.scanIssueAfter(l.columns(), tx.QueryRow(`SELECT`+leaseColumns+`,`+issueColumns+`
+		FROM issues i JOIN leases l ON l.project = i.project AND l.number = i.number
+		WHERE l.id = $1 AND l.caller_id = $2`+tx.Dialect().Lock("i, l"), strings.TrimSpace(leaseID), caller.ID))
+	switch {
+	case errors.Is(err, sql.ErrNoRows), l.id != "" && !caller.Reaches(l.project):
+		err = errNoSuchLease
+	case errors.Is(err, projects.ErrNotFound):
+		err = &Error{LeaseLost, "the project " + l.project + " is no longer served by this hub", "Stop work on it and call request_work"}
 	}
-	return l, err
+	return is, &l, err
 }
 
 // underLease runs fn on one of the caller's leases, live or ended, with its issue
@@ -114,17 +125,9 @@ func (c *ForgeWorkCoordinator) underLease(ctx context.Context, caller Caller, le
 	}
 	var refusal error
 	err := c.db.Write(ctx, func(tx *store.Tx) error {
-		is, unserved := orNil(c.scanIssue(tx.QueryRow(selectIssues+`
-			WHERE (project, number) = (SELECT project, number FROM leases WHERE id = $1 AND caller_id = $2)`+tx.Dialect().Lock("i"),
-			strings.TrimSpace(leaseID), caller.ID)))
-		l, err := ownLease(tx, caller, leaseID) // Only now, as it may have ended before the lock was had.
-		switch {
-		case err != nil:
+		is, l, err := c.lockLease(tx, caller, leaseID)
+		if err != nil {
 			return err
-		case errors.Is(unserved, projects.ErrNotFound):
-			return &Error{LeaseLost, "the project " + l.project + " is no longer served by this hub", "Stop work on it and call request_work"}
-		case unserved != nil:
-			return unserved
 		}
 		if err := c.expireIfDue(tx, is, l); err != nil {
 			return err

@@ -53,13 +53,18 @@ const selectIssues = `SELECT` + issueColumns + `FROM issues i `
 // scanIssue fails with projects.ErrNotFound for an issue of a project that has
 // left the registry.
 func (c *ForgeWorkCoordinator) scanIssue(row store.Row) (*issue, error) {
+	return c.scanIssueAfter(nil, row)
+}
+
+// scanIssueAfter is scanIssue for a row that has other columns first.
+func (c *ForgeWorkCoordinator) scanIssueAfter(first store.Args, row store.Row) (*issue, error) {
 	var is issue
 	var project string
-	err := row.Scan(
+	err := row.Scan(append(first,
 		&project, &is.Number, &is.revision, &is.status, &is.seen, &is.want, &is.unsure, &is.late.add, &is.late.remove, &is.lateUntil,
 		&is.touched, &is.leased, &is.blocked, &is.saving, &is.closing, &is.readiness,
 		&is.attempts, &is.queuedAt, &is.note.text, &is.note.owed, &is.note.marker, &is.note.id, &is.ID, &is.Open, &is.gone,
-		&is.CreatedAt, &is.UpdatedAt, &is.Labels, &is.Assignees, &is.blockers, &is.Author, &is.URL, &is.Title, &is.Body)
+		&is.CreatedAt, &is.UpdatedAt, &is.Labels, &is.Assignees, &is.blockers, &is.Author, &is.URL, &is.Title, &is.Body)...)
 	if err != nil {
 		return nil, err
 	}

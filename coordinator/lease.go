@@ -41,18 +41,25 @@ type ending struct {
 	usage    Usage
 }
 
-const selectLeases = `
-	SELECT id, project, number, caller_id, caller_name, worker, attempt, was_queued, claimed_at, renewed_at, expires_at,
-		graced, note, ended_at, outcome, message, pr_number, model, input_tokens, output_tokens, cost_usd,
-		unsaved, last_commit, verified, failure
-	FROM leases `
+const leaseColumns = `
+	l.id, l.project, l.number, l.caller_id, l.caller_name, l.worker, l.attempt, l.was_queued, l.claimed_at, l.renewed_at, l.expires_at,
+	l.graced, l.note, l.ended_at, l.outcome, l.message, l.pr_number, l.model, l.input_tokens, l.output_tokens, l.cost_usd,
+	l.unsaved, l.last_commit, l.verified, l.failure `
+
+const selectLeases = `SELECT` + leaseColumns + `FROM leases l `
+
+// columns returns where leaseColumns are scanned to.
+func (l *lease) columns() store.Args {
+	return store.Args{
+		&l.id, &l.project, &l.number, &l.callerID, &l.callerName, &l.worker, &l.attempt, &l.wasQueued, &l.claimedAt, &l.renewedAt, &l.expiresAt,
+		&l.graced, &l.note, &l.endedAt, &l.outcome, &l.message, &l.prNumber, &l.usage.Model, &l.usage.InputTokens, &l.usage.OutputTokens, &l.usage.CostUSD,
+		&l.unsaved, &l.commit, &l.verified, &l.failure,
+	}
+}
 
 func scanLease(row store.Row) (*lease, error) {
 	var l lease
-	return &l, row.Scan(
-		&l.id, &l.project, &l.number, &l.callerID, &l.callerName, &l.worker, &l.attempt, &l.wasQueued, &l.claimedAt, &l.renewedAt, &l.expiresAt,
-		&l.graced, &l.note, &l.endedAt, &l.outcome, &l.message, &l.prNumber, &l.usage.Model, &l.usage.InputTokens, &l.usage.OutputTokens, &l.usage.CostUSD,
-		&l.unsaved, &l.commit, &l.verified, &l.failure)
+	return &l, row.Scan(l.columns()...)
 }
 
 // liveLease returns the lease of an issue that is leased.

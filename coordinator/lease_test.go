@@ -2,6 +2,8 @@ package coordinator
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -64,6 +66,25 @@ func TestOnlyOneOfManyRacingClaimsWins(t *testing.T) {
 		}
 		racers.Wait()
 		equal(w, "leases", w.count(`leases`), 1)
+	})
+}
+
+func TestOnlyOneOfManyRacingEndingsWins(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		for range 5 {
+			number, leaseID := w.leased()
+			var racers sync.WaitGroup
+			for _, end := range slices.Repeat([]func(string) error{w.complete, w.release}, 4) {
+				racers.Go(func() {
+					if err := end(leaseID); err != nil && !errors.Is(err, LeaseLost) {
+						w.Error(err)
+					}
+				})
+			}
+			racers.Wait()
+			equal(w, "endings", w.count(fmt.Sprint(`events WHERE kind IN ('completed', 'released') AND number = `, number)), 1)
+			w.drain(manager, WorkRequestOptions{})
+		}
 	})
 }
 

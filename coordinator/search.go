@@ -58,7 +58,7 @@ func (s search) rarestFirst(tx *store.Tx) (search, error) {
 // pick locks and returns the first issue that fits, or nil. Its cost is a seek in
 // an index, or one for each project when the search covers only some.
 func (c *ForgeWorkCoordinator) pick(tx *store.Tx, s search) (*issue, error) {
-	if err := tx.AvoidSorts(); err != nil {
+	if err := tx.PlanByIndex(); err != nil {
 		return nil, err
 	}
 	s, err := s.rarestFirst(tx)

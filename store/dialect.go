@@ -7,7 +7,7 @@ type Dialect struct{ postgres bool }
 // Dialect returns the dialect of the transaction's database.
 func (tx *Tx) Dialect() Dialect { return Dialect{postgres: tx.db.postgres != nil} }
 
-// Lock ends a SELECT, and holds the rows it read from table until the transaction ends.
+// Lock ends a SELECT, and holds the rows it read from a table, or a list of them, until the transaction ends.
 func (d Dialect) Lock(table string) string {
 	if !d.postgres {
 		return ""
@@ -23,12 +23,12 @@ func (d Dialect) LockFree(table string) string {
 	return d.Lock(table) + " SKIP LOCKED"
 }
 
-// AvoidSorts has the rest of the transaction's queries take their order from an index
-// wherever one has it. Without fresh statistics PostgreSQL expects few rows, and would
-// sort a whole table to find its first.
-func (tx *Tx) AvoidSorts() error {
+// PlanByIndex has the rest of the transaction's queries take their order from an index
+// wherever one has it, and be planned only once. PostgreSQL would sort a whole table to
+// find its first row when stale statistics make it expect few.
+func (tx *Tx) PlanByIndex() error {
 	if tx.db.postgres == nil {
 		return nil
 	}
-	return tx.Exec(`SET LOCAL enable_sort = off`)
+	return tx.Exec(`SELECT set_config('enable_sort', 'off', TRUE), set_config('plan_cache_mode', 'force_generic_plan', TRUE)`)
 }

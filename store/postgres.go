@@ -18,7 +18,7 @@ import (
 var postgresSettings = map[string]string{
 	// A hub that is paused or cut off in mid-transaction must not keep its locks from the others.
 	"idle_in_transaction_session_timeout": "10s",
-	// After AvoidSorts, a sort that cannot be avoided looks costly enough to be compiled.
+	// After PlanByIndex, a sort that cannot be avoided looks costly enough to be compiled.
 	"jit": "off",
 }
 
@@ -54,7 +54,7 @@ func (e *postgresEngine) read(ctx context.Context, fn func(session) error) error
 }
 
 func (e *postgresEngine) write(ctx context.Context, fn func(session) error) error {
-	const tries, deadlockDetected, writesPerLook = 5, "40P01", 100
+	const tries, deadlockDetected, writesPerLook = 5, "40P01", 200
 	if e.writes.Add(1)%writesPerLook == 0 {
 		_, _ = e.pool.ExecContext(ctx, analyseGrownTables) // It only saves time, and the write reports an outage.
 	}

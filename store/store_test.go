@@ -207,7 +207,7 @@ func TestWritesThatShareACommitSucceedOrFailAlone(t *testing.T) {
 func TestPostgresLearnsOfATableThatHasGrown(t *testing.T) {
 	db := storetest.Postgres(t, storetest.PostgresURL(t))
 	exec(t, db, `CREATE TABLE sample WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 5000)`)
-	for range 100 {
+	for range 200 {
 		exec(t, db, `UPDATE pulse SET at = 1`)
 	}
 	if known := value[int](t, db, `SELECT reltuples::int FROM pg_class WHERE oid = 'sample'::regclass`); known != 5000 {
