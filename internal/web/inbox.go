@@ -60,6 +60,21 @@ func (v *visit) listPending(skip int) (actionList, error) {
 	return pending, err
 }
 
+// listDecided lists the newest actions that wait no longer, past any number that do.
+func (v *visit) listDecided(most int) ([]action, error) {
+	var decided []action
+	for read, more := 0, true; more && len(decided) < most; {
+		part, err := call[actionList](v, "list_actions", arguments{Offset: read})
+		if err != nil {
+			return nil, err
+		}
+		read += len(part.Actions)
+		more = len(part.Actions) > 0 && read < part.Total
+		decided = append(decided, slices.DeleteFunc(part.Actions, func(a action) bool { return a.Status == "pending" })...)
+	}
+	return decided[:min(len(decided), most)], nil
+}
+
 // countWaiting is 0 for a visitor who has no inbox, and where the count cannot be had.
 func (v *visit) countWaiting() int {
 	if !v.caller.Role.Includes(coordinator.Manager) {
@@ -95,12 +110,9 @@ func (v *visit) inbox() error {
 		}
 		view.Pending = append(view.Pending, whole)
 	}
-	all, err := call[actionList](v, "list_actions", arguments{})
-	if err != nil {
+	if view.Decided, err = v.listDecided(shown); err != nil {
 		return err
 	}
-	view.Decided = slices.DeleteFunc(all.Actions, func(a action) bool { return a.Status == "pending" })
-	view.Decided = view.Decided[:min(len(view.Decided), shown)]
 	return v.show(page[inboxView]{Name: "inbox", Title: "Inbox", Live: true, Content: view})
 }
 

@@ -155,6 +155,14 @@ func TestTheInboxShowsTheOldestActionsAndCountsThemOnce(t *testing.T) {
 		newest = agent.Call("create_issue", `{"title": "Later %d"}`, i).Get("action_id").String()
 	}
 	admin.get("/inbox").has(http.StatusOK, oldest, "(30) Inbox", "10 more follow").lacks(newest)
+
+	// What was decided is found behind more than a page of what waits.
+	admin.post("/reject", "action="+oldest+"&reason=Too+early&back=./inbox").has(http.StatusOK)
+	another := s.As(coordinator.Worker)
+	for i := range 80 {
+		another.Call("create_issue", `{"title": "Last %d"}`, i)
+	}
+	admin.get("/inbox").has(http.StatusOK, "(109) Inbox", "Too early")
 }
 
 func TestAnUnknownAddressGetsAPageThatLeadsBack(t *testing.T) {
