@@ -17,7 +17,7 @@ const fleet = 16
 // rate returns the calls a second of workers that each repeat a step, which says how many it made.
 func rate(workers []*hubtest.Client, step func(*hubtest.Client) int) float64 {
 	var calls atomic.Int64
-	deadline := time.Now().Add(1500 * time.Millisecond)
+	deadline := time.Now().Add(time.Second)
 	took := together(workers, func(w *hubtest.Client) {
 		for time.Now().Before(deadline) {
 			calls.Add(int64(step(w)))
@@ -38,12 +38,12 @@ func BenchmarkClaimAndCompleteOnPostgreSQL(b *testing.B) {
 // claimAndComplete leaves the outbox running, but lets it finish before the baseline's turn.
 func claimAndComplete(b *testing.B, database string) {
 	s := newSite(b, database)
-	addBacklog(s, 4, 4000, false)
+	addBacklog(s, 4, 8000, false)
 	h := serve(s)
 	workers, idlers := h.workers(fleet), start(newSite(b, ""), exec.Command(os.Args[0], asBaseline)).workers(fleet)
 
 	var own, baseline, ratios []float64
-	for range 5 {
+	for range 21 {
 		baseline = append(baseline, rate(idlers, func(w *hubtest.Client) int {
 			w.Call("nothing", `{}`)
 			return 1
