@@ -274,6 +274,7 @@ func TestAWorkersSecretsAreInNoArtifact(t *testing.T) {
 	// This one has it where the first part would end.
 	part := `{"run": %q, "kind": "report", "name": "long", "offset": %d}`
 	b.agent.Call("run_artifact", part, run, b.agent.Call("run_artifact", part, run, 0).Get("next_offset").Int()).Want("content", "***.")
+	b.agent.Call("run_artifact", part, run, 31996).Want("content", ".")
 }
 
 func TestAPromotionShowsACIChangeFromTheDefaultBranchsHistory(t *testing.T) {

@@ -117,8 +117,8 @@ func (s *Service) document(r Run, offset int64, names ...string) (doc Document, 
 			}
 			continue
 		}
-		part, next, err := readPart(file, size, offset, false)
 		secrets := s.Secrets(r)
+		part, next, err := readPart(file, size, secrets.Past(file, min(offset, size)), false)
 		if next == size {
 			next = 0
 		} else if held := secrets.Unfinished(part); held < len(part) { // Neither half of a secret would be masked.
