@@ -44,7 +44,7 @@ func (c *ForgeWorkCoordinator) ClaimIssue(ctx context.Context, caller Caller, pr
 		claim, refusal = c.claim(ctx, caller, opts, choose)
 	}
 	if refusal == nil && (claim.Project != p.Name || claim.Issue.Number != number) {
-		return nil, invalid("this Idempotency-Key was already used for %s#%d", claim.Project, claim.Issue.Number)
+		return nil, Invalid("this Idempotency-Key was already used for %s#%d", claim.Project, claim.Issue.Number)
 	}
 	return claim, refusal
 }

@@ -32,7 +32,7 @@ func (c *ForgeWorkCoordinator) AddComment(ctx context.Context, caller Caller, pr
 	}
 	summary := text.Shorten(text.Line(body), 200)
 	if summary == "" {
-		return false, invalid("body is empty")
+		return false, Invalid("body is empty")
 	}
 	// Everything goes out under the hub's account, so say whose words these are.
 	body = fmt.Sprintf("From %s:\n\n%s", text.Code(caller.Name), strings.TrimRight(text.Defuse(body), " \n"))

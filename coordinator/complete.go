@@ -67,7 +67,7 @@ func (c *ForgeWorkCoordinator) CompleteIfBare(ctx context.Context, caller Caller
 // Check refuses a completion that is past the limits.
 func (work Completion) Check() error {
 	if work.PRNumber < 0 {
-		return invalid("pr_number is %d, and cannot be negative", work.PRNumber)
+		return Invalid("pr_number is %d, and cannot be negative", work.PRNumber)
 	}
 	return cmp.Or(within("summary", work.Summary, maxMessageLength), work.Usage.check())
 }

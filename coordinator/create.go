@@ -102,7 +102,7 @@ func (c *ForgeWorkCoordinator) checkDraft(caller Caller, p *projects.Project, dr
 
 func checkTitle(title string) error {
 	if text.Line(title) == "" {
-		return invalid("title is empty")
+		return Invalid("title is empty")
 	}
 	return within("title", title, maxTitleLength)
 }
@@ -110,7 +110,7 @@ func checkTitle(title string) error {
 // checkLabels returns labels cleaned, each once.
 func checkLabels(labels []string) ([]string, error) {
 	if len(labels) > maxLabels {
-		return nil, invalid("labels has %d entries, and the limit is %d", len(labels), maxLabels)
+		return nil, Invalid("labels has %d entries, and the limit is %d", len(labels), maxLabels)
 	}
 	var cleaned []string
 	keys := map[string]bool{"": true}

@@ -63,5 +63,5 @@
 // transactions that act on what it learnt earlier end by checking the lead, and it
 // checks again before each forge write. The rest, such as expiry, decide from rows
 // that they have locked, or are held to invariant 3, and are safe on any hub. No
-// check can stop the one write that is already on its way: see late.go.
+// check can stop the one write to an issue that is already on its way: see late.go.
 package coordinator

@@ -102,7 +102,7 @@ func (u *IssueUpdate) check() (changed []string, err error) {
 		}
 	}
 	if len(changed) == 0 {
-		return nil, invalid("the update changes nothing")
+		return nil, Invalid("the update changes nothing")
 	}
 	return changed, err
 }

@@ -30,7 +30,7 @@ func (c *ForgeWorkCoordinator) QueueIssues(ctx context.Context, caller Caller, p
 		return nil, err
 	}
 	if len(numbers) > maxQueued {
-		return nil, invalid("numbers has %d entries, and the limit is %d", len(numbers), maxQueued)
+		return nil, Invalid("numbers has %d entries, and the limit is %d", len(numbers), maxQueued)
 	}
 	return c.queueAll(ctx, p, numbers, func(tx *store.Tx, is *issue) error { return c.queue(tx, caller, is) })
 }

@@ -46,14 +46,15 @@ func (e *Error) Error() string { return fmt.Sprintf("%s: %s. %s.", e.Code, e.Mes
 // Unwrap returns the code.
 func (e *Error) Unwrap() error { return e.Code }
 
-func invalid(format string, args ...any) error {
+// Invalid returns the refusal of an argument that the caller can correct.
+func Invalid(format string, args ...any) error {
 	return &Error{InvalidArgument, fmt.Sprintf(format, args...), "Correct the call and send it again"}
 }
 
 // within refuses text of more than limit characters.
 func within(name, value string, limit int) error {
 	if length := utf8.RuneCountInString(value); length > limit {
-		return invalid("%s has %d characters, and the limit is %d", name, length, limit)
+		return Invalid("%s has %d characters, and the limit is %d", name, length, limit)
 	}
 	return nil
 }
@@ -74,7 +75,7 @@ func ForgeRefusal(err error) error {
 	case errors.Is(err, forge.ErrConflict):
 		return &Error{Conflict, err.Error(), "Read it again before you change it"}
 	case errors.Is(err, forge.ErrRejected):
-		return &Error{InvalidArgument, err.Error(), "Correct the call and send it again"}
+		return Invalid("%v", err)
 	case errors.Is(err, forge.ErrOutcomeUnknown):
 		return &Error{OutcomeUnknown, err.Error(), "Check whether it took effect before you send it again"}
 	case errors.Is(err, forge.ErrForbidden), errors.Is(err, forge.ErrMoved):

@@ -42,7 +42,7 @@ func (c *ForgeWorkCoordinator) ReleaseIssue(ctx context.Context, caller Caller, 
 
 func checkReason(reason string) error {
 	if text.Line(reason) == "" {
-		return invalid("reason is empty, and the next holder needs one")
+		return Invalid("reason is empty, and the next holder needs one")
 	}
 	return within("reason", reason, maxMessageLength)
 }

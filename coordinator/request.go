@@ -97,7 +97,7 @@ func (c *ForgeWorkCoordinator) searchFor(caller Caller, opts WorkRequestOptions)
 	if opts.Priority != "" {
 		key := labelKey(priorityPrefix + opts.Priority)
 		if !slices.Contains(priorities, strings.TrimPrefix(key, priorityPrefix)) {
-			return s, invalid("the priority %q is not one of %s", opts.Priority, strings.Join(priorities, ", "))
+			return s, Invalid("the priority %q is not one of %s", opts.Priority, strings.Join(priorities, ", "))
 		}
 		s.facets = append(s.facets, key)
 	}

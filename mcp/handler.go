@@ -127,7 +127,7 @@ func (h *Handler) Drain() { h.drain() }
 
 // ServeHTTP implements [http.Handler].
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	caller, err := h.authenticate(r)
+	caller, err := h.tokens.Bearer(r)
 	if err != nil {
 		h.refuseHTTP(w, "authenticate", err)
 		return
@@ -146,18 +146,6 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	h.transport.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, req)))
-}
-
-func (h *Handler) authenticate(r *http.Request) (coordinator.Caller, error) {
-	fields := strings.Fields(r.Header.Get("Authorization"))
-	if len(fields) != 2 || !strings.EqualFold(fields[0], "Bearer") {
-		return coordinator.Caller{}, &coordinator.Error{
-			Code:    coordinator.Unauthorized,
-			Message: "the request has no bearer token",
-			Next:    "Send the header Authorization: Bearer TOKEN, with a token from `leasehub token create`",
-		}
-	}
-	return h.tokens.Authenticate(r.Context(), fields[1])
 }
 
 // admitPublicHost gets a reverse proxy's requests past the SDK, which on loopback

@@ -14,7 +14,7 @@ import (
 // answers with the same JSON. With follow=true it streams the lines as plain text,
 // and then new ones, until no task of the run is running.
 func (h *Handler) ServeRunLog(w http.ResponseWriter, r *http.Request) {
-	authenticate := func() (coordinator.Caller, error) { return h.authenticate(r) }
+	authenticate := func() (coordinator.Caller, error) { return h.tokens.Bearer(r) }
 	caller, err := authenticate()
 	if err != nil {
 		h.refuseHTTP(w, "run log", err)

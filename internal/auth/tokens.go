@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -68,7 +69,7 @@ func hash(secret string) string {
 // Create makes a token and returns its secret, which cannot be had again.
 func (t *Tokens) Create(ctx context.Context, grant Grant) (string, error) {
 	if !validName.MatchString(grant.Name) || utf8.RuneCountInString(grant.Name) > 64 {
-		return "", fmt.Errorf("the token name %q must be 1 to 64 letters, digits, spaces or . _ @ -, beginning with a letter or digit", grant.Name)
+		return "", coordinator.Invalid("the token name %q must be 1 to 64 letters, digits, spaces or . _ @ -, beginning with a letter or digit", grant.Name)
 	}
 	secret := "lh_" + strings.ToLower(rand.Text())
 	created, err := store.Update(ctx, t.db, func(tx *store.Tx) (bool, error) {
@@ -108,6 +109,19 @@ func (t *Tokens) Authenticate(ctx context.Context, secret string) (coordinator.C
 	return t.recent.find(hashed, func() (coordinator.Caller, error) {
 		return store.Get(ctx, t.db, func(tx *store.Tx) (coordinator.Caller, error) { return findCaller(tx, `WHERE hash = $1`, hashed) })
 	})
+}
+
+// Bearer is Authenticate for the token in a request's Authorization header.
+func (t *Tokens) Bearer(r *http.Request) (coordinator.Caller, error) {
+	fields := strings.Fields(r.Header.Get("Authorization"))
+	if len(fields) != 2 || !strings.EqualFold(fields[0], "Bearer") {
+		return coordinator.Caller{}, &coordinator.Error{
+			Code:    coordinator.Unauthorized,
+			Message: "the request has no bearer token",
+			Next:    "Send the header Authorization: Bearer TOKEN, with a token from `leasehub token create`",
+		}
+	}
+	return t.Authenticate(r.Context(), fields[1])
 }
 
 // Current returns a caller's present rights, or refuses as Authenticate does.

@@ -8,7 +8,6 @@ package metrics
 import (
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -80,15 +79,7 @@ func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (m *Metrics) projectsFor(r *http.Request) ([]coordinator.ProjectInfo, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return nil, &coordinator.Error{
-			Code:    coordinator.Unauthorized,
-			Message: "the metrics name projects, so they need a bearer token",
-			Next:    "Give the scraper one from `leasehub token create prometheus --role viewer`",
-		}
-	}
-	caller, err := m.tokens.Authenticate(r.Context(), strings.TrimSpace(secret))
+	caller, err := m.tokens.Bearer(r)
 	if err != nil {
 		return nil, err
 	}

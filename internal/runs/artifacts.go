@@ -97,7 +97,7 @@ func (s *Service) Report(ctx context.Context, caller coordinator.Caller, id, nam
 	}
 	if name != "" {
 		if !filepath.IsLocal(name) || !fs.ValidPath(name) {
-			return doc, invalid("%q is not the name of a report", text.Shorten(name, 200))
+			return doc, coordinator.Invalid("%q is not the name of a report", text.Shorten(name, 200))
 		}
 		doc, err = s.document(r, offset, path.Join(reportsDir, name), path.Join(reportsDir, name+".md"))
 	}
@@ -113,7 +113,7 @@ func (s *Service) document(r Run, offset int64, names ...string) (doc Document, 
 		file, size, err := openFile(r.artifactsDir(), name)
 		if err != nil {
 			if !errors.Is(err, os.ErrNotExist) {
-				refusal = invalid("%s is not a plain file within the run's artifact folder", text.Shorten(text.Line(name), 200))
+				refusal = coordinator.Invalid("%s is not a plain file within the run's artifact folder", text.Shorten(text.Line(name), 200))
 			}
 			continue
 		}

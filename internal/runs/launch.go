@@ -83,9 +83,9 @@ func (s *Service) startTask(ctx context.Context, actor string, r Run, command Co
 func (s *Service) checkCommand(ctx context.Context, r Run, command Command) error {
 	switch limit := s.Config.Sandbox.MaxTimeout; {
 	case strings.TrimSpace(command.Text) == "" || len(command.Text) > maxCommandBytes || strings.ContainsRune(command.Text, 0):
-		return invalid("command must have 1 to %d bytes, and no NUL", maxCommandBytes)
+		return coordinator.Invalid("command must have 1 to %d bytes, and no NUL", maxCommandBytes)
 	case command.Timeout > limit:
-		return invalid("timeout_seconds may be at most %.0f", limit.Seconds())
+		return coordinator.Invalid("timeout_seconds may be at most %.0f", limit.Seconds())
 	case r.state != open:
 		return &coordinator.Error{Code: coordinator.Conflict, Message: "the run was " + cmp.Or(string(r.Stage), r.state), Next: "Call start_run for a new one"}
 	case s.Program == "":

@@ -43,7 +43,7 @@ func (s *Service) Tail(ctx context.Context, caller coordinator.Caller, repo, id 
 // tail leaves the line that a task is still printing to a caller who is following.
 func (s *Service) tail(ctx context.Context, caller coordinator.Caller, repo, id string, lines int, following bool) (*Log, error) {
 	if lines < 1 || lines > MaxTail {
-		return nil, invalid("tail must be from 1 to %d", MaxTail)
+		return nil, coordinator.Invalid("tail must be from 1 to %d", MaxTail)
 	}
 	r, err := s.Enter(ctx, caller, id)
 	if err != nil {

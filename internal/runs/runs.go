@@ -23,7 +23,6 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -184,8 +183,4 @@ func (s *Service) Enter(ctx context.Context, caller coordinator.Caller, id strin
 		return Run{}, s.notHere()
 	}
 	return r, nil
-}
-
-func invalid(format string, args ...any) error {
-	return &coordinator.Error{Code: coordinator.InvalidArgument, Message: fmt.Sprintf(format, args...), Next: "Correct the call and send it again"}
 }

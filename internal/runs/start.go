@@ -101,7 +101,7 @@ func (s *Service) joinLease(ctx context.Context, r *Run) error {
 	}
 	return s.Coordinator.UnderLease(ctx, r.Holder(), r.LeaseID, false, func(_ *store.Tx, lease coordinator.LeaseInfo) error {
 		if r.Project != "" && r.Project != lease.Project {
-			return invalid("the lease is not in the project %s", r.Project)
+			return coordinator.Invalid("the lease is not in the project %s", r.Project)
 		}
 		r.Project, r.IssueNumber, r.Branch = lease.Project, lease.IssueNumber, lease.Branch
 		return nil

@@ -67,7 +67,7 @@ func (s *Service) Adopt(ctx context.Context, caller coordinator.Caller, id strin
 // Answer gives an answer to the oldest task of a run that is waiting for one, and returns that task.
 func (s *Service) Answer(ctx context.Context, caller coordinator.Caller, runID, answer string) (Task, error) {
 	if len(answer) > task.MaxQuestionBytes {
-		return Task{}, invalid("answer has %d bytes, and the limit is %d", len(answer), task.MaxQuestionBytes)
+		return Task{}, coordinator.Invalid("answer has %d bytes, and the limit is %d", len(answer), task.MaxQuestionBytes)
 	}
 	r, err := s.Enter(ctx, caller, runID)
 	if err != nil {

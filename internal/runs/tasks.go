@@ -79,7 +79,7 @@ func (s *Service) enterTask(ctx context.Context, caller coordinator.Caller, id s
 	}
 	found, err := s.tasks(ctx, `WHERE id = $1`, id)
 	if len(found) == 0 {
-		return r, Task{}, cmp.Or(err, invalid("%s is a run, and this takes one of its tasks", id))
+		return r, Task{}, cmp.Or(err, coordinator.Invalid("%s is a run, and this takes one of its tasks", id))
 	}
 	t, err := s.settle(ctx, r, found[0])
 	return r, t, err

@@ -89,7 +89,7 @@ func LinkPath(code string) string { return "/signin?code=" + code }
 // a public address it is only the path, since the client knows best where it called.
 func (b *board) serveLink(w http.ResponseWriter, r *http.Request) {
 	var code string
-	caller, err := b.Tokens.Authenticate(r.Context(), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	caller, err := b.Tokens.Bearer(r)
 	if err == nil {
 		code, err = b.Tokens.NewLinkCode(r.Context(), caller)
 	}
