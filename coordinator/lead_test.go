@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -167,5 +168,19 @@ func TestAHubEndsItsOldJobsBeforeItLeadsAgain(t *testing.T) {
 		w.ok(w.tick(w.Context(), crews))
 		equal(w, "stopped", stopped, true)
 		equal(w, "leads", w.count(`pulse WHERE leader = '`+w.id+`'`), 0)
+	})
+}
+
+func TestALeadersWriteIsGivenUpWhileASuccessorWouldStillExpectIt(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		w.takePulse()
+		var deadline time.Time
+		w.ok(leaderTracker{c: w.ForgeWorkCoordinator}.asLeader(w.Context(), func(ctx context.Context) error {
+			deadline, _ = ctx.Deadline()
+			return nil
+		}))
+		if deadline.IsZero() || time.Until(deadline) > lateWrites-10*time.Second {
+			w.Errorf("the write is given up at %v, and expected for %v", deadline, lateWrites)
+		}
 	})
 }
