@@ -24,7 +24,7 @@ func newSQLiteEngine(ctx context.Context, pool *sql.DB) (*sqliteEngine, error) {
 		e.readers <- reader
 	}
 	// Every write waits while the log is copied back, so that is left until it has 32 MB.
-	writer, err := newSQLiteConn(ctx, pool, `PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 8000`)
+	writer, err := newSQLiteConn(ctx, pool, `PRAGMA cache_size = -4000; PRAGMA wal_autocheckpoint = 8000`)
 	if err != nil {
 		return nil, err
 	}
