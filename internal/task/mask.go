@@ -55,16 +55,17 @@ func (s Secrets) Unfinished(text string) int {
 
 // Past returns an offset in a file, moved on past any secret that it falls inside.
 func (s Secrets) Past(file io.ReaderAt, offset int64) int64 {
+	past := offset
 	for _, secret := range s {
 		length := int64(len(secret))
 		from := max(offset-length+1, 0)
 		around := make([]byte, offset+length-1-from)
 		n, _ := file.ReadAt(around, from) // The file may end sooner.
 		if i := bytes.LastIndex(around[:n], secret); i >= 0 {
-			return s.Past(file, from+int64(i)+length)
+			past = max(past, from+int64(i)+length)
 		}
 	}
-	return offset
+	return past
 }
 
 // masker passes a stream on without its secrets, however writes divide them. It

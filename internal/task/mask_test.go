@@ -28,9 +28,9 @@ func TestSecretsAreMaskedHoweverWritesDivideThem(t *testing.T) {
 }
 
 func TestAReadNeverBeginsInsideASecret(t *testing.T) {
-	hidden := SecretsOf([]string{"LONG=abcdef", "OVERLAP=efgh", "LETTER=x"})
-	const file = "abcdef x abcdefgh"
-	for offset, want := range []int64{0, 6, 6, 6, 6, 6, 6, 7, 8, 9, 17, 17, 17, 17, 17, 17, 17, 17} {
+	hidden := SecretsOf([]string{"LONG=abcdef", "WITHIN=bcd", "LETTER=x", "REPEATS=aba"})
+	const file = "abcdef x abababa"
+	for offset, want := range []int64{0, 6, 6, 6, 6, 6, 6, 7, 8, 9, 12, 12, 14, 14, 16, 16, 16} {
 		if got := hidden.Past(strings.NewReader(file), int64(offset)); got != want {
 			t.Errorf("a read from %d begins at %d, want %d", offset, got, want)
 		}
