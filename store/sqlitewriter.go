@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -11,6 +12,9 @@ import (
 
 // longestGroup is the age at which a group takes no further write.
 const longestGroup = 10 * time.Millisecond
+
+// errGoexit fails a group in which a write ended the writer's goroutine, as a test's Fatal does.
+var errGoexit = errors.New("a write called runtime.Goexit")
 
 // sqliteWriter runs every write on one goroutine, which goes from one to the next without
 // waiting to be scheduled, as the next holder of a lock would.
@@ -23,6 +27,7 @@ type sqliteWriter struct {
 	conn     *sqliteConn
 	writes   chan *write
 	stopping chan struct{}
+	serving  sync.WaitGroup
 	stop     func() error
 }
 
@@ -36,11 +41,10 @@ type write struct {
 
 func startWriter(conn *sqliteConn) *sqliteWriter {
 	w := &sqliteWriter{conn: conn, writes: make(chan *write), stopping: make(chan struct{})}
-	var serving sync.WaitGroup
-	serving.Go(w.serve)
+	w.serving.Go(w.serve)
 	w.stop = sync.OnceValue(func() error {
 		close(w.stopping)
-		serving.Wait()
+		w.serving.Wait()
 		return conn.close()
 	})
 	return w
@@ -70,20 +74,16 @@ func (w *sqliteWriter) serve() {
 		case <-w.stopping:
 			return
 		case first := <-w.writes:
-			group, err := w.commitGroup(first)
-			for _, member := range group {
-				if err != nil {
-					member.err = unavailable(err)
-				}
-				close(member.ended)
-			}
+			w.commitGroup(first)
 		}
 	}
 }
 
 // commitGroup runs a write and those that are waiting behind it in one transaction.
-func (w *sqliteWriter) commitGroup(first *write) (group []*write, err error) {
-	group, err = []*write{first}, w.conn.exec(`BEGIN IMMEDIATE`, nil)
+func (w *sqliteWriter) commitGroup(first *write) {
+	group, failure := []*write{first}, errGoexit
+	defer func() { w.endGroup(group, failure) }()
+	err := w.conn.exec(`BEGIN IMMEDIATE`, nil)
 	for i, began := 0, time.Now(); i < len(group) && err == nil; i++ {
 		if err = w.apply(group[i]); err == nil && time.Since(began) < longestGroup {
 			select {
@@ -93,13 +93,25 @@ func (w *sqliteWriter) commitGroup(first *write) (group []*write, err error) {
 			}
 		}
 	}
-	if err == nil {
-		err = w.conn.exec(`COMMIT`, nil)
+	if failure = err; failure == nil {
+		failure = w.conn.exec(`COMMIT`, nil)
 	}
-	if err != nil {
+}
+
+// endGroup answers the writes of a group that was committed, or else has failed.
+func (w *sqliteWriter) endGroup(group []*write, failure error) {
+	if failure != nil {
 		_ = w.conn.exec(`ROLLBACK`, nil) // There may be no transaction left.
 	}
-	return group, err
+	if errors.Is(failure, errGoexit) {
+		w.serving.Go(w.serve)
+	}
+	for _, member := range group {
+		if failure != nil {
+			member.err = unavailable(failure)
+		}
+		close(member.ended)
+	}
 }
 
 // apply runs one write of a group. It returns an error only if the whole group has failed.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -231,5 +232,21 @@ func TestAClosedDatabaseRefusesWrites(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		succeed(t, db.Close())
 		wantCause(t, db.Write(t.Context(), addRemark), store.ErrUnavailable)
+	})
+}
+
+func TestAWriteThatEndsItsGoroutineStopsNoOther(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		var quitter sync.WaitGroup
+		quitter.Go(func() {
+			wantCause(t, db.Write(t.Context(), func(tx *store.Tx) error {
+				_ = addRemark(tx)
+				runtime.Goexit()
+				return nil
+			}), store.ErrUnavailable)
+		})
+		quitter.Wait()
+		succeed(t, db.Write(t.Context(), addRemark))
+		wantRemarks(t, db, 1)
 	})
 }
