@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/leasehub/leasehub/internal/storetest"
 	"github.com/leasehub/leasehub/internal/testenv"
@@ -61,6 +62,32 @@ func TestAConnectionThatBreaksInMidStatementIsUnavailable(t *testing.T) {
 	proxy.Start()
 	testenv.Eventually(t, func() error { return db.Write(t.Context(), addRemark) })
 	wantRemarks(t, db, 1)
+}
+
+func TestAServerThatDoesNotAnswerIsUnavailable(t *testing.T) {
+	t.Parallel()
+	url := storetest.PostgresURL(t)
+	hasty, other := storetest.Postgres(t, url), storetest.Postgres(t, url)
+	hasty.SetPatience(time.Second)
+	wantCause(t, hasty.Write(t.Context(), func(tx *store.Tx) error {
+		return errors.Join(addRemark(tx), tx.Exec(`SELECT pg_sleep(20)`))
+	}), store.ErrUnavailable)
+	testenv.Eventually(t, func() error { return hasty.Write(t.Context(), func(*store.Tx) error { return nil }) })
+	wantRemarks(t, other, 0)
+}
+
+func TestPostgresOwnFailuresAreNamedAndAcknowledgeNothing(t *testing.T) {
+	t.Parallel()
+	db := storetest.Postgres(t, storetest.PostgresURL(t))
+	for failure, cause := range map[string]error{
+		`SELECT pg_terminate_backend(pg_backend_pid())`: store.ErrUnavailable, // as a shutdown does
+		`DO $$ BEGIN RAISE disk_full; END $$`:           store.ErrFull,
+		`DO $$ BEGIN RAISE data_corrupted; END $$`:      store.ErrCorrupt,
+		`DO $$ BEGIN RAISE index_corrupted; END $$`:     store.ErrCorrupt,
+	} {
+		wantCause(t, db.Write(t.Context(), func(tx *store.Tx) error { return errors.Join(addRemark(tx), tx.Exec(failure)) }), cause)
+		wantRemarks(t, db, 0)
+	}
 }
 
 func TestAMistakeIsNotAnOutage(t *testing.T) {

@@ -43,10 +43,15 @@ const analyseGrownTables = `
 		LOOP EXECUTE 'ANALYZE (SKIP_LOCKED) ' || grown; END LOOP;
 	END $$`
 
+// postgresPatience is the longest wait for a connection or an answer. A server that is
+// frozen or cut off closes no connection.
+const postgresPatience = 30 * time.Second
+
 // postgresEngine runs transactions side by side; the server groups their commits.
 type postgresEngine struct {
-	pool   *sql.DB
-	writes atomic.Int64
+	pool     *sql.DB
+	patience time.Duration
+	writes   atomic.Int64
 }
 
 func (e *postgresEngine) read(ctx context.Context, fn func(session) error) error {
@@ -56,7 +61,8 @@ func (e *postgresEngine) read(ctx context.Context, fn func(session) error) error
 func (e *postgresEngine) write(ctx context.Context, fn func(session) error) error {
 	const tries, deadlockDetected, writesPerLook = 5, "40P01", 200
 	if e.writes.Add(1)%writesPerLook == 0 {
-		_, _ = e.pool.ExecContext(ctx, analyseGrownTables) // It only saves time, and the write reports an outage.
+		// It only saves time, and the write reports an outage.
+		_ = e.run(ctx, `BEGIN`, func(s session) error { return s.exec(analyseGrownTables, nil) })
 	}
 	for try := 1; ; try++ {
 		err := e.run(ctx, `BEGIN`, fn)
@@ -69,13 +75,15 @@ func (e *postgresEngine) write(ctx context.Context, fn func(session) error) erro
 func (*postgresEngine) close() error { return nil }
 
 func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session) error) error {
-	conn, err := e.pool.Conn(ctx)
+	connecting, cancel := context.WithTimeout(ctx, e.patience)
+	defer cancel()
+	conn, err := e.pool.Conn(connecting)
 	if err != nil {
 		return unavailable(err)
 	}
 	defer conn.Close()
 	return conn.Raw(func(driverConn any) error {
-		s := &pipeline{ctx: ctx, conn: driverConn.(*stdlib.Conn).Conn()}
+		s := &pipeline{ctx: ctx, patience: e.patience, conn: driverConn.(*stdlib.Conn).Conn()}
 		defer s.abandon()
 		s.queued.Queue(begin)
 		s.queued.Queue(`SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint`).QueryRow(func(row pgx.Row) error {
@@ -92,16 +100,19 @@ func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session)
 // A pipeline holds back each statement whose result nobody needs, and sends it with the
 // next whose result somebody does. That keeps their order, and saves most round trips.
 type pipeline struct {
-	ctx    context.Context
-	conn   *pgx.Conn
-	queued pgx.Batch
-	began  time.Time
+	ctx      context.Context
+	patience time.Duration
+	conn     *pgx.Conn
+	queued   pgx.Batch
+	began    time.Time
 }
 
 func (s *pipeline) flush() error {
 	batch := s.queued
 	s.queued = pgx.Batch{}
-	err := s.conn.SendBatch(s.ctx, &batch).Close()
+	ctx, cancel := context.WithTimeout(s.ctx, s.patience)
+	defer cancel()
+	err := s.conn.SendBatch(ctx, &batch).Close()
 	if err != nil && s.conn.IsClosed() {
 		return unavailable(err)
 	}

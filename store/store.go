@@ -101,7 +101,7 @@ func OpenPostgres(ctx context.Context, databaseURL string) (*DB, error) {
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(16)
 
-	db := &DB{pool: pool, engine: &postgresEngine{pool: pool}, postgres: conn}
+	db := &DB{pool: pool, engine: &postgresEngine{pool: pool, patience: postgresPatience}, postgres: conn}
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database %s on %s: %w", conn.Database, conn.Host, err), db.Close())
 	}
