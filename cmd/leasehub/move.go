@@ -17,8 +17,8 @@ func moveCommand(s *settings) *cobra.Command {
 		Use:   "move-database URL",
 		Short: "Copy a stopped hub's SQLite database to an empty PostgreSQL one",
 		Long: `Copy a stopped hub's SQLite database to the empty PostgreSQL one at a postgres:// URL.
-It copies all or nothing, and leaves the SQLite file. PGPASSWORD keeps the password
-off the command line.
+It copies all or nothing. The SQLite file stays, marked as moved. PGPASSWORD keeps
+the password off the command line.
 
 Then set database to that URL in server.yaml, and start the hub.`,
 		Args:              cobra.ExactArgs(1),
@@ -36,7 +36,7 @@ Then set database to that URL in server.yaml, and start the hub.`,
 				return exitNotFound.errorf("no hub has run on %s, so there is nothing to move; check --config", cfg.DataDir)
 			}
 			rows, err := hub.MoveDatabase(cmd.Context(), cfg, args[0])
-			if errors.Is(err, hub.ErrRunning) || errors.Is(err, store.ErrNotEmpty) {
+			if errors.Is(err, hub.ErrRunning) || errors.Is(err, hub.ErrMoved) || errors.Is(err, store.ErrNotEmpty) {
 				return exitError{err, exitConflict}
 			}
 			if err != nil {

@@ -58,6 +58,9 @@ func OpenStore(ctx context.Context, cfg *config.Config) (*store.DB, error) {
 	if cfg.Database != "" {
 		return store.OpenPostgres(ctx, string(cfg.Database))
 	}
+	if err := refuseIfMoved(cfg); err != nil {
+		return nil, err
+	}
 	return store.OpenSQLite(ctx, filepath.Join(cfg.DataDir, "leasehub.db"))
 }
 
