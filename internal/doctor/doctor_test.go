@@ -12,6 +12,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/doctor"
 	"github.com/leasehub/leasehub/internal/hubtest"
+	"github.com/leasehub/leasehub/internal/storetest"
 	"github.com/leasehub/leasehub/internal/testenv"
 )
 
@@ -59,6 +60,17 @@ func TestAHubIsFoundWhileItRuns(t *testing.T) {
 		stop()
 		examineFile(s, s.ConfigPath).want("hub", doctor.OK, "not running").want("store", doctor.OK, "SQL")
 	})
+}
+
+func TestAHubWithoutItsDatabaseIsNotTakenForStopped(t *testing.T) {
+	t.Parallel()
+	proxy := storetest.NewProxy(t, storetest.PostgresURL(t))
+	s := hubtest.New(t, proxy.URL)
+	s.AddProject(config.Local)
+	s.Start()
+	proxy.Stop()
+	defer proxy.Start()
+	examineFile(t, s.ConfigPath).want("hub", doctor.Failed, "runs, but cannot serve")
 }
 
 func TestNoDataFolderIsMade(t *testing.T) {

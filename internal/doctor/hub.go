@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -60,6 +61,8 @@ func checkHub(ctx context.Context, cfg *config.Config) Finding {
 		return passed(check, "running at "+url)
 	case errors.Is(err, coordinator.Unauthorized):
 		return failed(check, "the hub at "+url+" refuses admin.token", "restart it, which makes a new one")
+	case isAlive(ctx, cfg, url):
+		return failed(check, "the hub at "+url+" runs, but cannot serve", "check its database and its log")
 	}
 	listener, err := net.Listen("tcp", cfg.Listen)
 	if err == nil {
@@ -69,6 +72,22 @@ func checkHub(ctx context.Context, cfg *config.Config) Finding {
 		return failed(check, "not running, and could not start: "+err.Error(), "stop what has the port, or choose another address with the listen key")
 	}
 	return passed(check, "not running, and "+cfg.Listen+" is free")
+}
+
+// isAlive reports whether a hub answers at url, as one does even without its database.
+func isAlive(ctx context.Context, cfg *config.Config, url string) bool {
+	ctx, cancel := context.WithTimeout(ctx, hubPatience)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/healthz", nil)
+	if err != nil {
+		return false
+	}
+	resp, err := hub.LocalClient(cfg).Do(req)
+	if err != nil {
+		return false
+	}
+	defer resp.Body.Close()
+	return resp.StatusCode == http.StatusOK
 }
 
 func callHub(ctx context.Context, cfg *config.Config) (url string, err error) {
