@@ -255,6 +255,22 @@ func TestUnreadableDependenciesAndCyclesBlockAndSaySo(t *testing.T) {
 	})
 }
 
+func TestAnIssueWithTooManyDependenciesStaysBlockedAndSaysSo(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		body := "Depends on #1001"
+		for n := 2; n <= maxDependencies; n++ {
+			body += fmt.Sprintf(", #%d", 1000+n)
+		}
+		w.open(body, queued)
+		w.open(body+", #2000", queued)
+		w.sync()
+		const refusal = "more than 100 dependencies (past the limit)"
+		if details := w.noWork().Details; strings.Contains(details[0], refusal) || !strings.Contains(details[1], refusal) {
+			w.Errorf("only the second should say %q: %q", refusal, details)
+		}
+	})
+}
+
 func TestAnIdleGitHubProjectCostsOnly304s(t *testing.T) {
 	each(t, []config.Forge{config.GitHub}, func(w *world) {
 		w.leased()

@@ -50,3 +50,21 @@ func TestATokenPastItsRateIsToldWhenToReturn(t *testing.T) {
 		t.Errorf("another token got %d: %s", status, said)
 	}
 }
+
+func TestATokenHasNoMoreActionsWaitingThanTheLimit(t *testing.T) {
+	hubtest.Each(t, func(s *hubtest.Site) {
+		s.Settings += "policy: {tiers: {create_issue: 3}}\n"
+		s.AddProject(config.Local)
+		s.Start()
+		eager := s.As(coordinator.Worker)
+		var last hubtest.Result
+		for i := range 200 {
+			last = eager.Call("create_issue", `{"title": "Idea %d"}`, i).Want("status", "confirmation_required")
+		}
+		eager.Refused("forbidden: 200 actions waiting", "create_issue", `{"title": "One more"}`)
+		s.As(coordinator.Worker).Call("create_issue", `{"title": "One more"}`)
+
+		s.As(coordinator.Admin).Call("reject_action", `{"action_id": %q, "reason": "No."}`, last.Get("action_id"))
+		eager.Call("create_issue", `{"title": "One more"}`)
+	})
+}
