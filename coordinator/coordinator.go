@@ -48,6 +48,7 @@ type ForgeWorkCoordinator struct {
 	labels     vocabulary
 	log        *slog.Logger
 	id         string // this hub's name in the pulse table
+	leading    bool   // as of the last pulse; only Run uses it
 	rush       rush
 	waiters    waiters
 	threads    threadCache

@@ -42,6 +42,10 @@ func (c *ForgeWorkCoordinator) tick(ctx context.Context, crews map[*projects.Pro
 	if err != nil {
 		return err
 	}
+	if leading != c.leading {
+		c.leading = leading
+		c.log.Info("background jobs", "this_hub_leads", leading)
+	}
 	if !leading {
 		c.staff(ctx, crews, nil)
 		return nil
