@@ -12,14 +12,13 @@ import (
 	"github.com/leasehub/leasehub/internal/storetest"
 )
 
-const fleet = 16
+const fleet, turns, callsPerTurn = 16, 21, 2000
 
 // rate returns the calls a second of workers that each repeat a step, which says how many it made.
 func rate(workers []*hubtest.Client, step func(*hubtest.Client) int) float64 {
 	var calls atomic.Int64
-	deadline := time.Now().Add(time.Second)
 	took := together(workers, func(w *hubtest.Client) {
-		for time.Now().Before(deadline) {
+		for calls.Load() < callsPerTurn {
 			calls.Add(int64(step(w)))
 		}
 	})
@@ -38,12 +37,12 @@ func BenchmarkClaimAndCompleteOnPostgreSQL(b *testing.B) {
 // claimAndComplete leaves the outbox running, but lets it finish before the baseline's turn.
 func claimAndComplete(b *testing.B, database string) {
 	s := newSite(b, database)
-	addBacklog(s, 4, 8000, false)
+	addBacklog(s, 4, turns*(callsPerTurn/2+fleet)/4, false)
 	h := serve(s)
 	workers, idlers := h.workers(fleet), start(newSite(b, ""), exec.Command(os.Args[0], asBaseline)).workers(fleet)
 
 	var own, baseline, ratios []float64
-	for range 21 {
+	for range turns {
 		baseline = append(baseline, rate(idlers, func(w *hubtest.Client) int {
 			w.Call("nothing", `{}`)
 			return 1
@@ -63,13 +62,17 @@ func claimAndComplete(b *testing.B, database string) {
 
 func BenchmarkALargeBacklog(b *testing.B) {
 	for _, shape := range []struct {
-		name    string
-		blocked bool
-	}{{"ready", false}, {"mostly-blocked", true}} {
+		name              string
+		blocked, postgres bool
+	}{{name: "ready"}, {name: "mostly-blocked", blocked: true}, {name: "ready-on-PostgreSQL", postgres: true}} {
 		b.Run(shape.name, func(b *testing.B) {
 			var hubs [2]*server
 			for i, each := range []int{10, 1000} {
-				s := newSite(b, "")
+				database := ""
+				if shape.postgres {
+					database = storetest.PostgresURL(b)
+				}
+				s := newSite(b, database)
 				addBacklog(s, 100, each, shape.blocked)
 				hubs[i] = serve(s)
 			}

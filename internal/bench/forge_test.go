@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"testing"
 	"time"
@@ -46,9 +47,8 @@ func queued(b *testing.B, kind config.Forge, issues int) *forgetest.Repo {
 }
 
 func BenchmarkClaimsOnGitea(b *testing.B) {
-	byLabels := queued(b, config.Gitea, 40)
-	var raced grants
-	racing := claimByLabels(b, byLabels, &raced)
+	baseline, twice := claimByLabels(b, 40, 1)
+	scattered, scatteredTwice := claimByLabels(b, 200, 50)
 
 	s := newSite(b, "")
 	s.List(queued(b, config.Gitea, 400).Config)
@@ -69,33 +69,44 @@ func BenchmarkClaimsOnGitea(b *testing.B) {
 		b.Fatalf("%d issues were leased, %d of them twice", len(leased.times), leased.twice())
 	}
 
-	own, baseline := float64(len(leased.times))/leasing.Seconds(), float64(len(raced.times))/racing.Seconds()
+	own := float64(len(leased.times)) / leasing.Seconds()
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(own, "issues/s")
 	b.ReportMetric(baseline, "baseline-issues/s")
 	b.ReportMetric(own/baseline, "ratio")
-	b.ReportMetric(100*float64(raced.twice())/float64(len(raced.times)), "baseline-%twice")
+	b.ReportMetric(100*twice, "baseline-%twice")
+	b.ReportMetric(scattered, "scattered-issues/s")
+	b.ReportMetric(own/scattered, "scattered-ratio")
+	b.ReportMetric(100*scatteredTwice, "scattered-%twice")
 	b.ReportMetric(time.Since(drained).Seconds(), "s-label-lag")
 }
 
-// claimByLabels has each worker list the queue, swap the first issue's label and comment, until the queue is empty.
-func claimByLabels(b *testing.B, repo *forgetest.Repo, g *grants) time.Duration {
+// claimByLabels has each worker list the head of a queue, swap the label of any issue there
+// and comment, until the queue is empty. It returns the distinct issues claimed a
+// second, and the share of them that were claimed more than once.
+func claimByLabels(b *testing.B, issues, head int) (perSecond, twice float64) {
+	repo := queued(b, config.Gitea, issues)
 	repo.Open(b, "status:claimed")
-	return together(make([]int, fleet), func(int) {
+	var g grants
+	took := together(make([]int, fleet), func(int) {
 		for {
 			list, _, err := repo.Gitea.API.ListRepoIssues(repo.Config.Owner, repo.Config.Repo,
-				sdk.ListIssueOption{Labels: []string{"status:queued"}, Type: sdk.IssueTypeIssue, ListOptions: sdk.ListOptions{Page: 1, PageSize: 1}})
-			if len(list) == 0 || err != nil {
+				sdk.ListIssueOption{Labels: []string{"status:queued"}, Type: sdk.IssueTypeIssue, ListOptions: sdk.ListOptions{Page: 1, PageSize: head}})
+			if err != nil {
+				b.Error(err)
+			}
+			if len(list) == 0 {
 				return
 			}
-			number := int(list[0].Index)
+			number := int(list[rand.N(len(list))].Index)
 			if repo.Tracker.AddLabel(b.Context(), number, "status:claimed") == nil && repo.Tracker.RemoveLabel(b.Context(), number, "status:queued") == nil {
 				if _, err := repo.Tracker.AddComment(b.Context(), number, "Claimed."); err == nil {
-					g.add(list[0].Index)
+					g.add(int64(number))
 				}
 			}
 		}
 	})
+	return float64(len(g.times)) / took.Seconds(), float64(g.twice()) / float64(len(g.times))
 }
 
 func BenchmarkForgeRequestsWhileHeartbeating(b *testing.B) {

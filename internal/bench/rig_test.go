@@ -1,5 +1,5 @@
 // Package bench_test measures the built program over MCP, with durable commits. Each
-// benchmark takes its own baseline turn about, and reports the ratio. Run it with make bench.
+// benchmark measures its own baseline, and reports the ratio. Run it with make bench.
 package bench_test
 
 import (
