@@ -257,10 +257,11 @@ func TestUnreadableDependenciesAndCyclesBlockAndSaySo(t *testing.T) {
 
 func TestAnIssueWithTooManyDependenciesStaysBlockedAndSaysSo(t *testing.T) {
 	each(t, onlyLocal, func(w *world) {
-		body := "Depends on #1001"
-		for n := 2; n <= maxDependencies; n++ {
-			body += fmt.Sprintf(", #%d", 1000+n)
+		var refs []string
+		for n := range maxDependencies {
+			refs = append(refs, fmt.Sprint("#", 1000+n))
 		}
+		body := "Depends on " + strings.Join(refs, ", ")
 		w.open(body, queued)
 		w.open(body+", #2000", queued)
 		w.sync()
