@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -28,13 +29,8 @@ func (t *tool) checkArguments(raw json.RawMessage, run string) (json.RawMessage,
 		if run != "" && arguments["run"] == nil && t.input.Schema().Properties["run"] != nil {
 			arguments["run"] = run
 		}
-		err := t.input.Validate(arguments)
+		err := cmp.Or(t.input.ApplyDefaults(&arguments), t.input.Validate(arguments))
 		if err == nil {
-			for name, property := range t.input.Schema().Properties {
-				if property.Default != nil && arguments[name] == nil {
-					arguments[name] = property.Default
-				}
-			}
 			return encode(arguments)
 		}
 		problem = text.Shorten(text.Line(validatorPath.ReplaceAllString(err.Error(), "")), 300)
