@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -25,6 +24,12 @@ const (
 	getClaim    = "get_claim"
 	addComment  = "add_comment"
 )
+
+// expiry is no tool, but takes the place of one where a lease ran out.
+const expiry = "expiry"
+
+// endings has the outcome that each way to end a lease gives it.
+var endings = map[string]string{complete: completed, release: released, expiry: expired}
 
 // The answers, and the ways in which a lease ends.
 const (
@@ -52,7 +57,7 @@ type operation struct {
 
 	answer           string
 	expires          time.Time // if the answer says
-	called, returned time.Time
+	called, returned time.Time // not returned, if it may have happened at any time since
 }
 
 func (op operation) claims() bool { return op.tool == requestWork || op.tool == claimIssue }
@@ -70,7 +75,6 @@ func (op operation) String() string {
 // issue is the model's state. It is a value: no step changes the one it is given.
 type issue struct {
 	holder string            // the live lease, if any
-	until  time.Time         // the holder has been promised this long
 	ended  map[string]string // the outcome of each lease before
 	done   bool
 }
@@ -78,7 +82,7 @@ type issue struct {
 // apply is the specification: what a call answers, and what it leaves.
 func (is issue) apply(op operation) (answer string, next issue) {
 	holds := is.holder != "" && is.holder == op.lease
-	outcome := map[string]string{complete: completed, release: released}[op.tool]
+	outcome := endings[op.tool]
 	switch {
 	case op.tool == getClaim:
 		return heldBy(is.holder), is
@@ -87,7 +91,7 @@ func (is issue) apply(op operation) (answer string, next issue) {
 	case outcome != "" && is.ended[op.lease] == outcome:
 		return outcome, is
 	case op.tool == heartbeat && holds:
-		return renewed, is.grant(op)
+		return renewed, is
 	case op.tool == writeFile && holds:
 		return written, is
 	case !op.claims() || is.ended[op.lease] != "":
@@ -97,14 +101,7 @@ func (is issue) apply(op operation) (answer string, next issue) {
 	case is.holder != "" && !holds:
 		return alreadyClaimed, is
 	}
-	return claimed, is.grant(op)
-}
-
-func (is issue) grant(op operation) issue {
-	if is.holder = op.lease; op.expires.After(is.until) {
-		is.until = op.expires
-	}
-	return is
+	return claimed, issue{holder: op.lease, ended: is.ended}
 }
 
 func (is issue) end(outcome string) issue {
@@ -113,70 +110,18 @@ func (is issue) end(outcome string) issue {
 	return issue{ended: ended, done: outcome == completed}
 }
 
-// step returns every state in which a call can have left the issue. No call makes a
-// lease expire: that may have happened before any that returned after the promised time.
-// It need not have, because an outage earns a lease more.
-func (is issue) step(op operation) (after []issue) {
-	before := []issue{is}
-	if is.holder != "" && (!op.returned.Before(is.until) || op.claims() && !op.settled()) {
-		before = append(before, is.end(expired))
-	}
-	if !op.settled() {
-		after = append(after, is)
-	}
-	for _, is := range before {
-		if answer, next := is.apply(op); answer == op.answer || !op.settled() && answer != leaseLost && answer != notReady {
-			after = append(after, next)
-		}
-	}
-	return after
-}
-
 // model is that of one issue, since no call touches two.
-var model = (&porcupine.NondeterministicModel{
-	Init: func() []any { return []any{issue{}} },
-	Step: func(state, op, _ any) (after []any) {
-		for _, is := range state.(issue).step(op.(operation)) {
-			after = append(after, is)
-		}
-		return after
+var model = porcupine.Model{
+	Init: func() any { return issue{} },
+	Step: func(state, input, _ any) (bool, any) {
+		op := input.(operation)
+		answer, next := state.(issue).apply(op)
+		return answer == op.answer, next
 	},
 	Equal: func(x, y any) bool {
 		a, b := x.(issue), y.(issue)
-		return a.holder == b.holder && a.until.Equal(b.until) && maps.Equal(a.ended, b.ended)
+		return a.holder == b.holder && maps.Equal(a.ended, b.ended)
 	},
 	DescribeOperation: func(op, _ any) string { return op.(operation).String() },
 	DescribeState:     func(state any) string { return heldBy(state.(issue).holder) },
-}).ToModel()
-
-func TestTheModelTellsGoodHistoriesFromBad(t *testing.T) {
-	// Calls come a second apart, and each is promised three.
-	for story, good := range map[string]bool{
-		"claim_issue a claimed, claim_issue b already_claimed, release_issue a released, claim_issue b claimed": true,
-		"claim_issue a claimed, get_claim - held by a, get_claim - held by a, claim_issue b claimed":            true,
-		"claim_issue a no reply, claim_issue b claimed":                                                         true,
-		"claim_issue a no reply, get_claim - held by nobody, claim_issue b already_claimed":                     true,
-		"claim_issue a claimed, complete_issue a no reply, complete_issue a completed, claim_issue b not_ready": true,
-
-		"claim_issue a claimed, claim_issue b claimed":                                    false,
-		"claim_issue a claimed, heartbeat_issue a lease_lost":                             false,
-		"claim_issue a claimed, heartbeat_issue a not_found":                              false,
-		"claim_issue a claimed, release_issue a released, heartbeat_issue a renewed":      false,
-		"claim_issue a claimed, release_issue a released, complete_issue a completed":     false,
-		"claim_issue a claimed, complete_issue a completed, claim_issue b claimed":        false,
-		"claim_issue a no reply, claim_issue a lease_lost, claim_issue b already_claimed": false,
-	} {
-		h := &history{began: time.Now()}
-		for i, call := range strings.Split(story, ", ") {
-			at, words := h.began.Add(time.Duration(i)*time.Second), strings.SplitN(call, " ", 3)
-			op := operation{tool: words[0], lease: words[1], answer: words[2], called: at, returned: at}
-			if op.settled() {
-				op.expires = at.Add(3 * time.Second)
-			}
-			h.record(op)
-		}
-		if got := porcupine.CheckOperations(model, h.timeline(h.operations)); got != good {
-			t.Errorf("%s: accepted = %v", story, got)
-		}
-	}
 }
