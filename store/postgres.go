@@ -52,6 +52,23 @@ type postgresEngine struct {
 	pool     *sql.DB
 	patience time.Duration
 	writes   atomic.Int64
+	lastLoss atomic.Pointer[time.Time] // of a connection
+}
+
+func newPostgresEngine(config *pgx.ConnConfig) *postgresEngine {
+	e := &postgresEngine{patience: postgresPatience}
+	e.lastLoss.Store(new(time.Time))
+	e.pool = stdlib.OpenDB(*config, stdlib.OptionShouldPing(e.doubts))
+	e.pool.SetMaxOpenConns(16)
+	e.pool.SetMaxIdleConns(16)
+	return e
+}
+
+// doubts has a connection tested before use if it has lain idle, or another was just lost.
+// After a quick restart of the server, each in the pool would otherwise fail one call.
+func (e *postgresEngine) doubts(_ context.Context, conn stdlib.ShouldPingParams) bool {
+	const trusted = time.Second
+	return conn.IdleDuration > trusted || time.Since(*e.lastLoss.Load()) <= trusted
 }
 
 func (e *postgresEngine) read(ctx context.Context, fn func(session) error) error {
@@ -74,7 +91,12 @@ func (e *postgresEngine) write(ctx context.Context, fn func(session) error) erro
 
 func (*postgresEngine) close() error { return nil }
 
-func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session) error) error {
+func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session) error) (err error) {
+	defer func() {
+		if errors.Is(err, ErrUnavailable) {
+			e.lastLoss.Store(new(time.Now()))
+		}
+	}()
 	connecting, cancel := context.WithTimeout(ctx, e.patience)
 	defer cancel()
 	conn, err := e.pool.Conn(connecting)

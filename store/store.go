@@ -20,7 +20,6 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite" // registers the driver
 )
 
@@ -97,11 +96,8 @@ func OpenPostgres(ctx context.Context, databaseURL string) (*DB, error) {
 		conn.ConnectTimeout = 10 * time.Second
 	}
 	conn.AfterConnect = applySettings(conn.RuntimeParams)
-	pool := stdlib.OpenDB(*conn)
-	pool.SetMaxOpenConns(16)
-	pool.SetMaxIdleConns(16)
-
-	db := &DB{pool: pool, engine: &postgresEngine{pool: pool, patience: postgresPatience}, postgres: conn}
+	engine := newPostgresEngine(conn)
+	db := &DB{pool: engine.pool, engine: engine, postgres: conn}
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database %s on %s: %w", conn.Database, conn.Host, err), db.Close())
 	}
