@@ -51,6 +51,7 @@ install_tools() {
   mkdir -p "$tools"
   once conda "${conda_packages[*]}" install_programs ||
     missing "micromamba could not install ${conda_packages[*]}" "the linter and the Gitea, PostgreSQL, sandbox and Node suites"
+  [ ! -x "$bin/postgres" ] || export LEASEHUB_TEST_POSTGRES_PROGRAMS=$bin
   [ ! -x "$bin/bwrap" ] || export LEASEHUB_TEST_BUBBLEWRAP=$bin/bwrap
   if LEASEHUB_TEST_CHROMIUM=${LEASEHUB_TEST_CHROMIUM:-$(from_debian chromium chromium fonts-dejavu-core)}; then
     export LEASEHUB_TEST_CHROMIUM

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/leasehub/leasehub/internal/storetest"
 	"github.com/leasehub/leasehub/internal/testenv"
 	"github.com/leasehub/leasehub/store"
@@ -76,18 +78,91 @@ func TestAServerThatDoesNotAnswerIsUnavailable(t *testing.T) {
 	wantRemarks(t, other, 0)
 }
 
-func TestPostgresOwnFailuresAreNamedAndAcknowledgeNothing(t *testing.T) {
+func TestACrashOfPostgresLosesNothingThatWasAcknowledged(t *testing.T) {
 	t.Parallel()
-	db := storetest.Postgres(t, storetest.PostgresURL(t))
-	for failure, cause := range map[string]error{
-		`SELECT pg_terminate_backend(pg_backend_pid())`: store.ErrUnavailable, // as a shutdown does
-		`DO $$ BEGIN RAISE disk_full; END $$`:           store.ErrFull,
-		`DO $$ BEGIN RAISE data_corrupted; END $$`:      store.ErrCorrupt,
-		`DO $$ BEGIN RAISE index_corrupted; END $$`:     store.ErrCorrupt,
-	} {
-		wantCause(t, db.Write(t.Context(), func(tx *store.Tx) error { return errors.Join(addRemark(tx), tx.Exec(failure)) }), cause)
-		wantRemarks(t, db, 0)
+	server := storetest.NewServer(t)
+	db := storetest.Postgres(t, server.URL)
+	for before, mode := range []string{"fast", "immediate"} {
+		wantCause(t, db.Write(t.Context(), func(tx *store.Tx) error {
+			_, err := tx.Changed(`DELETE FROM local_comments`)
+			server.Stop(mode)
+			return err
+		}), store.ErrUnavailable)
+		wantCause(t, db.Write(t.Context(), addRemark), store.ErrUnavailable)
+
+		server.Start()
+		testenv.Eventually(t, func() error { return db.Write(t.Context(), addRemark) })
+		wantRemarks(t, db, before+1)
 	}
+}
+
+func TestOnceAnOutageIsNoticedNoBrokenConnectionFailsACall(t *testing.T) {
+	t.Parallel()
+	proxy := storetest.NewProxy(t, storetest.PostgresURL(t))
+	db := storetest.Postgres(t, proxy.URL)
+	var useAtOnce func(connections int) error
+	useAtOnce = func(connections int) error {
+		if connections == 0 {
+			return nil
+		}
+		return db.Write(t.Context(), func(tx *store.Tx) error { return errors.Join(addRemark(tx), useAtOnce(connections-1)) })
+	}
+	succeed(t, errors.Join(useAtOnce(8), useAtOnce(8))) // The driver tests a connection at its first reuse.
+
+	proxy.Stop()
+	wantCause(t, db.Write(t.Context(), addRemark), store.ErrUnavailable)
+	proxy.Start()
+	succeed(t, useAtOnce(8))
+	wantRemarks(t, db, 3*8)
+}
+
+func TestAFullDiskOfPostgresAcknowledgesNothingThatItLacks(t *testing.T) {
+	t.Parallel()
+	server := storetest.NewServer(t)
+	db := storetest.Postgres(t, server.URL)
+	admin, err := pgx.Connect(t.Context(), server.URL)
+	succeed(t, err)
+	defer admin.Close(t.Context())
+	administer := func(statements ...string) {
+		for _, statement := range statements {
+			_, err := admin.Exec(t.Context(), statement)
+			succeed(t, err)
+		}
+	}
+	administer(
+		`CREATE TABLESPACE small LOCATION '`+server.SmallDisk+`'`,
+		`CREATE TABLE ballast TABLESPACE small AS SELECT generate_series(1, 150000)`,
+		`ALTER TABLE local_comments SET TABLESPACE small, ALTER body SET STORAGE EXTERNAL`, // Remarks would compress to nothing.
+	)
+	acknowledged := 0
+	for err = db.Write(t.Context(), addRemark); err == nil; err = db.Write(t.Context(), addRemark) {
+		acknowledged++
+	}
+	wantCause(t, err, store.ErrFull)
+	wantRemarks(t, db, acknowledged)
+
+	administer(`DROP TABLE ballast`)
+	succeed(t, db.Write(t.Context(), addRemark))
+	wantRemarks(t, db, acknowledged+1)
+}
+
+func TestACorruptPageOfPostgresIsNamedAsSuch(t *testing.T) {
+	t.Parallel()
+	server := storetest.NewServer(t)
+	db := storetest.Postgres(t, server.URL)
+	succeed(t, db.Write(t.Context(), addRemark))
+	file, err := store.Get(t.Context(), db, func(tx *store.Tx) (string, error) {
+		return store.Column[string](tx.QueryRow(`SELECT pg_relation_filepath('local_comments')`))
+	})
+	succeed(t, err)
+
+	server.Stop("fast")
+	succeed(t, os.WriteFile(filepath.Join(server.Data, file), bytes.Repeat([]byte{0xff}, 8192), 0o600))
+	server.Start()
+	db = storetest.Postgres(t, server.URL)
+	_, err = countRemarks(t, db)
+	wantCause(t, err, store.ErrCorrupt)
+	wantCause(t, db.Write(t.Context(), addRemark), store.ErrCorrupt)
 }
 
 func TestAMistakeIsNotAnOutage(t *testing.T) {

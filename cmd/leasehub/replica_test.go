@@ -34,7 +34,11 @@ type replica struct {
 // newFleet queues some issues.
 func newFleet(t *testing.T, issues int) *fleet {
 	t.Parallel()
-	f := &fleet{T: t, database: storetest.PostgresURL(t), repo: forgetest.NewWithFiles(t, config.GitHub, nil)}
+	return newFleetOn(t, storetest.PostgresURL(t), issues)
+}
+
+func newFleetOn(t *testing.T, database string, issues int) *fleet {
+	f := &fleet{T: t, database: database, repo: forgetest.NewWithFiles(t, config.GitHub, nil)}
 	for range issues {
 		f.repo.Open(t, queued)
 	}
@@ -55,6 +59,27 @@ func (f *fleet) add(settings ...string) replica {
 func (r replica) claim() hubtest.Result {
 	r.Helper()
 	return r.worker.Call("request_work", `{"wait_seconds": 45}`).Want("status", "claimed")
+}
+
+// wait returns once a worker waits for work, with a function that awaits its result.
+func (r replica) wait() (woken func() hubtest.Result) {
+	var result hubtest.Result
+	failed := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = r.worker.Try("request_work", `{"worker_id": "waiter", "wait_seconds": 45}`)
+		failed <- err
+	}()
+	testenv.Eventually(r, func() error {
+		if workers := r.admin.Call("list_workers", `{}`); !strings.Contains(workers.Raw, "waiter") {
+			return fmt.Errorf("nobody waits yet: %s", workers)
+		}
+		return nil
+	})
+	return func() hubtest.Result {
+		r.OK(<-failed)
+		return result
+	}
 }
 
 // answers returns an error unless a path gives the status and the words.
@@ -96,22 +121,9 @@ func TestAWaitingWorkerWakesWhenAnotherReplicaFreesWork(t *testing.T) {
 	one, other := f.add(), f.add()
 	lease := one.claim().Get("lease_id")
 
-	var woken hubtest.Result
-	failed := make(chan error)
-	go func() {
-		var err error
-		woken, err = other.worker.Try("request_work", `{"worker_id": "waiter", "wait_seconds": 45}`)
-		failed <- err
-	}()
-	testenv.Eventually(t, func() error {
-		if workers := one.admin.Call("list_workers", `{}`); !strings.Contains(workers.Raw, "waiter") {
-			return fmt.Errorf("nobody waits yet: %s", workers)
-		}
-		return nil
-	})
+	woken := other.wait()
 	one.worker.Call("release_issue", `{"lease_id": %q, "reason": "Yours"}`, lease)
-	one.OK(<-failed)
-	woken.Want("status", "claimed").Want("attempt", "2")
+	woken().Want("status", "claimed").Want("attempt", "2")
 }
 
 func TestOtherReplicasReferToTheRunsReplicaAndOutliveIt(t *testing.T) {
@@ -169,26 +181,33 @@ func TestWithoutRunsURLAHubLeavesAnothersCommitsAlone(t *testing.T) {
 	other.admin.Await("undelivered", "", "get_issue", `{"number": 1}`)
 }
 
-func TestAHubRecoversFromTheLossOfItsDatabase(t *testing.T) {
-	f := newFleet(t, 1)
-	proxy := storetest.NewProxy(t, f.database)
-	f.database = proxy.URL
-	r := f.add()
-	lease := r.claim().Get("lease_id")
+func TestHubsRecoverFromACrashOfTheirDatabase(t *testing.T) {
+	t.Parallel()
+	server := storetest.NewServer(t)
+	f := newFleetOn(t, server.URL, 1)
+	one, other := f.add(), f.add()
+	lease := one.claim().Get("lease_id")
 
-	proxy.Stop()
-	r.OK(r.answers("/readyz", http.StatusServiceUnavailable, "the database is unavailable"))
-	r.OK(r.answers("/healthz", http.StatusOK, "ok"))
-	status, _, said := r.Ping(f.worker)
-	if status != http.StatusServiceUnavailable || !strings.HasPrefix(said, "unavailable: the hub cannot use its database") {
-		t.Errorf("a call got %d: %s", status, said)
+	server.Stop("immediate")
+	for _, r := range []replica{one, other} {
+		r.OK(r.answers("/readyz", http.StatusServiceUnavailable, "the database is unavailable"))
+		r.OK(r.answers("/healthz", http.StatusOK, "ok"))
+		testenv.Eventually(t, func() error { // A token is trusted for a moment after it was looked up.
+			status, _, said := r.Ping(f.worker)
+			if status != http.StatusServiceUnavailable || !strings.HasPrefix(said, "unavailable: the hub cannot use its database") {
+				return fmt.Errorf("a call got %d: %s", status, said)
+			}
+			return nil
+		})
 	}
 
-	proxy.Start()
-	testenv.Eventually(t, func() error {
-		_, err := r.worker.Try("complete_issue", `{"lease_id": %q}`, lease)
-		return err
-	})
-	testenv.Eventually(t, func() error { return r.answers("/readyz", http.StatusOK, "ok") })
-	testenv.Eventually(t, func() error { return shows(r.Site, f.repo, 1, "status:needs-qc") })
+	server.Start()
+	for _, r := range []replica{one, other} {
+		testenv.Eventually(t, func() error { return r.answers("/readyz", http.StatusOK, "ok") })
+		r.worker.Call("heartbeat_issue", `{"lease_id": %q}`, lease)
+	}
+	woken := other.wait()
+	one.worker.Call("release_issue", `{"lease_id": %q, "reason": "Yours"}`, lease)
+	other.worker.Call("complete_issue", `{"lease_id": %q}`, woken().Get("lease_id"))
+	testenv.Eventually(t, func() error { return shows(one.Site, f.repo, 1, "status:needs-qc") })
 }

@@ -17,9 +17,10 @@ type Proxy struct {
 
 	server string
 
-	mu   sync.Mutex
-	up   context.Context // ends with Stop
-	stop context.CancelFunc
+	mu     sync.Mutex
+	up     context.Context // ends with Stop
+	stop   context.CancelFunc
+	relays sync.WaitGroup
 }
 
 // NewProxy starts a proxy to the database at a URL, for the length of the test.
@@ -47,7 +48,7 @@ func NewProxy(t testing.TB, databaseURL string) *Proxy {
 			if err != nil {
 				return
 			}
-			go p.relay(client)
+			p.accept(client)
 		}
 	}()
 	return p
@@ -60,18 +61,24 @@ func (p *Proxy) Start() {
 	p.up, p.stop = context.WithCancel(context.Background())
 }
 
-// Stop breaks every connection, and each new one until Start.
+// Stop returns once every connection is broken, and breaks each new one until Start.
 func (p *Proxy) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stop()
+	p.relays.Wait()
 }
 
-func (p *Proxy) relay(client net.Conn) {
-	defer client.Close()
+func (p *Proxy) accept(client net.Conn) {
 	p.mu.Lock()
-	open, hangUp := context.WithCancel(p.up)
-	p.mu.Unlock()
+	defer p.mu.Unlock()
+	up := p.up
+	p.relays.Go(func() { p.relay(up, client) })
+}
+
+func (p *Proxy) relay(up context.Context, client net.Conn) {
+	defer client.Close()
+	open, hangUp := context.WithCancel(up)
 	defer hangUp()
 	server, err := new(net.Dialer).DialContext(open, "tcp", p.server)
 	if err != nil {

@@ -11,6 +11,9 @@ import (
 // Postgres returns the URL of the test PostgreSQL server.
 func Postgres(t testing.TB) string { return need(t, "LEASEHUB_TEST_POSTGRES") }
 
+// PostgresPrograms returns the folder with initdb, postgres and their kin.
+func PostgresPrograms(t testing.TB) string { return need(t, "LEASEHUB_TEST_POSTGRES_PROGRAMS") }
+
 // Gitea returns the URL of the test Gitea server and its administrator's token.
 func Gitea(t testing.TB) (url, token string) {
 	return need(t, "LEASEHUB_TEST_GITEA_URL"), need(t, "LEASEHUB_TEST_GITEA_TOKEN")
