@@ -21,7 +21,7 @@ const (
 	targetUnchecked  targetState = "not yet read from the forge"
 	targetUnreadable targetState = "cannot be read: it does not exist, or the hub may not see it"
 	targetMalformed  targetState = "not understood: write 12, #12 or owner/repo#12"
-	targetTooMany    targetState = "past the limit"
+	targetPastLimit  targetState = "past the limit"
 )
 
 // dependency is a row of the dependencies table, less the dependant.
@@ -30,6 +30,11 @@ type dependency struct {
 	targetProject string
 	target        int
 	state         targetState
+}
+
+// pastLimit stands in for dependencies that were not read, and blocks in their place.
+func pastLimit(format string, limit int) []dependency {
+	return []dependency{{ref: fmt.Sprintf(format, limit), state: targetPastLimit}}
 }
 
 const dependencyColumns = `d.ref, d.target_project, d.target, d.state`
@@ -55,7 +60,7 @@ func (is *issue) asTarget() targetState {
 
 // dependenciesOf lists what an open issue depends on, by its body and by the forge.
 func (c *ForgeWorkCoordinator) dependenciesOf(is *issue) []dependency {
-	refs, malformed := statedDependencies(is.Body)
+	refs, unreadable := statedDependencies(is.Body)
 	var all []dependency
 	add := func(d dependency) {
 		if len(all) <= maxDependencies && !slices.Contains(all, d) {
@@ -69,8 +74,8 @@ func (c *ForgeWorkCoordinator) dependenciesOf(is *issue) []dependency {
 			add(dependency{ref: key, state: targetUnreadable})
 		}
 	}
-	for _, entry := range malformed {
-		add(dependency{ref: entry, state: targetMalformed})
+	for _, d := range unreadable {
+		add(d)
 	}
 	for _, ref := range refs {
 		if ref.Owner == "" {
@@ -83,7 +88,7 @@ func (c *ForgeWorkCoordinator) dependenciesOf(is *issue) []dependency {
 		add(d)
 	}
 	if len(all) > maxDependencies {
-		return []dependency{{ref: fmt.Sprintf("more than %d dependencies", maxDependencies), state: targetTooMany}}
+		return pastLimit("more than %d dependencies", maxDependencies)
 	}
 	return all
 }

@@ -58,13 +58,13 @@ func refFrom(match []string) (forge.IssueRef, bool) {
 // refKey is the same for all spellings of a reference that names its repository.
 func refKey(ref forge.IssueRef) string { return strings.ToLower(ref.String()) }
 
-// statedDependencies returns what a cleaned issue body says it depends on, and the
-// entries of its front matter that are no reference.
-func statedDependencies(body string) (refs []forge.IssueRef, unreadable []string) {
+// statedDependencies returns what a cleaned issue body says it depends on, and what
+// in its front matter could not be read as a reference.
+func statedDependencies(body string) (refs []forge.IssueRef, unreadable []dependency) {
 	if matter := frontMatter.FindStringSubmatch(body); matter != nil {
 		if entry := dependsOn.FindStringSubmatchIndex(matter[1]); entry != nil {
 			if len(matter[1]) > maxFrontMatter {
-				return nil, []string{fmt.Sprintf("front matter of more than %d bytes", maxFrontMatter)}
+				return nil, pastLimit("front matter of more than %d bytes", maxFrontMatter)
 			}
 			refs, unreadable = frontMatterDependencies(matter[1][entry[2]:entry[3]])
 			body = matter[1][:entry[0]] + matter[1][entry[1]:] + body[len(matter[0]):]
@@ -78,9 +78,9 @@ func statedDependencies(body string) (refs []forge.IssueRef, unreadable []string
 
 // frontMatterDependencies reads the value of depends_on. A YAML parser cannot: it
 // takes the #12 that people write there for a comment, and so would free the issue.
-func frontMatterDependencies(value string) (refs []forge.IssueRef, unreadable []string) {
+func frontMatterDependencies(value string) (refs []forge.IssueRef, unreadable []dependency) {
 	if nesting(value) > maxNesting {
-		return nil, []string{fmt.Sprintf("lists nested more than %d deep in depends_on", maxNesting)}
+		return nil, pastLimit("lists nested more than %d deep in depends_on", maxNesting)
 	}
 	separator := func(r rune) bool { return strings.ContainsRune(" \t\n,[]\"'", r) }
 	for _, entry := range strings.FieldsFunc(yamlComment.ReplaceAllString(value, ""), separator) {
@@ -88,7 +88,7 @@ func frontMatterDependencies(value string) (refs []forge.IssueRef, unreadable []
 		case ok:
 			refs = append(refs, ref)
 		case !slices.Contains([]string{"-", "~", "null", "none", "and"}, strings.ToLower(entry)):
-			unreadable = append(unreadable, fmt.Sprintf("%q in depends_on", text.Shorten(entry, 60)))
+			unreadable = append(unreadable, dependency{ref: fmt.Sprintf("%q in depends_on", text.Shorten(entry, 60)), state: targetMalformed})
 		}
 	}
 	return refs, unreadable

@@ -13,8 +13,8 @@ func TestFrontMatterPastItsLimitsIsNotRead(t *testing.T) {
 		"depends_on: " + strings.Repeat("[", maxNesting+1) + "1":       "more than 8 deep",
 	} {
 		refs, unreadable := statedDependencies("---\n" + matter + "\n---\n")
-		if len(refs) != 0 || len(unreadable) != 1 || !strings.Contains(unreadable[0], want) {
-			t.Errorf("%.40q gives %v and %q, want %q", matter, refs, unreadable, want)
+		if len(refs) != 0 || len(unreadable) != 1 || !strings.Contains(unreadable[0].ref, want) || unreadable[0].state != targetPastLimit {
+			t.Errorf("%.40q gives %v and %v, want %q", matter, refs, unreadable, want)
 		}
 	}
 }
@@ -52,7 +52,10 @@ func TestDependenciesAreReadAsPeopleWriteThem(t *testing.T) {
 		for _, ref := range refs {
 			got = append(got, strings.TrimPrefix(refKey(ref), "/"))
 		}
-		if got := strings.Join(append(got, unreadable...), " "); got != want {
+		for _, d := range unreadable {
+			got = append(got, d.ref)
+		}
+		if got := strings.Join(got, " "); got != want {
 			t.Errorf("%q\n got: %s\nwant: %s", body, got, want)
 		}
 	}
