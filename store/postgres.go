@@ -93,7 +93,7 @@ func (*postgresEngine) close() error { return nil }
 
 func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session) error) (err error) {
 	defer func() {
-		if errors.Is(err, ErrUnavailable) {
+		if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
 			e.lastLoss.Store(new(time.Now()))
 		}
 	}()
@@ -108,7 +108,7 @@ func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session)
 		s := &pipeline{ctx: ctx, patience: e.patience, conn: driverConn.(*stdlib.Conn).Conn()}
 		defer s.abandon()
 		s.queued.Queue(begin)
-		s.queued.Queue(`SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint`).QueryRow(func(row pgx.Row) error {
+		s.queued.Queue(`SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint`).QueryRow(func(row pgx.Row) error {
 			return row.Scan((*storedTime)(&s.began))
 		})
 		if err := fn(s); err != nil {
