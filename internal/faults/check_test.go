@@ -14,8 +14,8 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-// check fails the test unless the store has all that was acknowledged, and what happened to
-// each issue can be put in an order that fits the model. It counts that by its answers.
+// check fails the test unless the store has all that was acknowledged, and each issue's
+// operations can be put in an order that fits the model. It counts them by their answers.
 func (h *history) check(c *cluster, leases map[string]storedLease) tally {
 	for _, op := range h.operations {
 		stored := leases[op.lease]

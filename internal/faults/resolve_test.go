@@ -24,10 +24,11 @@ func resolve(calls []operation, leases map[string]storedLease) map[int][]operati
 		op.issue = cmp.Or(op.issue, stored.issue)
 		if _, asked := promised[op.lease]; !asked {
 			// Even a lease that nobody heard of lasts its ttl. The store keeps milliseconds.
-			promised[op.lease] = op.called.Truncate(time.Millisecond).Add(ttl)
+			promised[op.lease] = op.called.Add(ttl - time.Millisecond)
 		}
 		if op.expires.After(promised[op.lease]) {
-			promised[op.lease] = op.expires
+			// The same time, but on the monotonic clock that orders the calls.
+			promised[op.lease] = op.called.Add(op.expires.Sub(op.called))
 		}
 		if !op.settled() {
 			// Having no end, the first such call can stand for any repeat of it.
