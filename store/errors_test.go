@@ -163,6 +163,7 @@ func TestACorruptPageOfPostgresIsNamedAsSuch(t *testing.T) {
 	_, err = countRemarks(t, db)
 	wantCause(t, err, store.ErrCorrupt)
 	wantCause(t, db.Write(t.Context(), addRemark), store.ErrCorrupt)
+	wantCause(t, db.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec(`DO $$ BEGIN RAISE index_corrupted; END $$`) }), store.ErrCorrupt)
 }
 
 func TestAMistakeIsNotAnOutage(t *testing.T) {

@@ -61,8 +61,9 @@ func (r replica) claim() hubtest.Result {
 	return r.worker.Call("request_work", `{"wait_seconds": 45}`).Want("status", "claimed")
 }
 
-// wait returns once a worker waits for work, with a function that awaits its result.
-func (r replica) wait() (woken func() hubtest.Result) {
+// wait has a worker wait for work. Once another replica lists it, it returns a function
+// that awaits the result.
+func (r replica) wait(witness replica) (woken func() hubtest.Result) {
 	var result hubtest.Result
 	failed := make(chan error, 1)
 	go func() {
@@ -71,7 +72,7 @@ func (r replica) wait() (woken func() hubtest.Result) {
 		failed <- err
 	}()
 	testenv.Eventually(r, func() error {
-		if workers := r.admin.Call("list_workers", `{}`); !strings.Contains(workers.Raw, "waiter") {
+		if workers := witness.admin.Call("list_workers", `{}`); !strings.Contains(workers.Raw, "waiter") {
 			return fmt.Errorf("nobody waits yet: %s", workers)
 		}
 		return nil
@@ -121,7 +122,7 @@ func TestAWaitingWorkerWakesWhenAnotherReplicaFreesWork(t *testing.T) {
 	one, other := f.add(), f.add()
 	lease := one.claim().Get("lease_id")
 
-	woken := other.wait()
+	woken := other.wait(one)
 	one.worker.Call("release_issue", `{"lease_id": %q, "reason": "Yours"}`, lease)
 	woken().Want("status", "claimed").Want("attempt", "2")
 }
@@ -206,7 +207,7 @@ func TestHubsRecoverFromACrashOfTheirDatabase(t *testing.T) {
 		testenv.Eventually(t, func() error { return r.answers("/readyz", http.StatusOK, "ok") })
 		r.worker.Call("heartbeat_issue", `{"lease_id": %q}`, lease)
 	}
-	woken := other.wait()
+	woken := other.wait(one)
 	one.worker.Call("release_issue", `{"lease_id": %q, "reason": "Yours"}`, lease)
 	other.worker.Call("complete_issue", `{"lease_id": %q}`, woken().Get("lease_id"))
 	testenv.Eventually(t, func() error { return shows(one.Site, f.repo, 1, "status:needs-qc") })

@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,7 +29,7 @@ type Server struct {
 // NewServer starts a server for the length of the test.
 func NewServer(t testing.TB) *Server {
 	t.Helper()
-	folder, err := os.MkdirTemp("", "postgres") // The path of a TempDir may be too long for a socket.
+	folder, err := os.MkdirTemp("", "postgres") //nolint:usetesting // The path of a TempDir may be too long for a socket.
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,11 +40,11 @@ func NewServer(t testing.TB) *Server {
 		t:         t,
 		folder:    folder,
 	}
+	t.Cleanup(func() { s.must(os.RemoveAll(folder)) })
 	t.Cleanup(func() {
 		if s.running != nil {
 			s.Stop("immediate")
 		}
-		s.must(os.RemoveAll(folder))
 	})
 	s.must(s.run("initdb", "--username=leasehub", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync", "--data-checksums"))
 	s.Start()
@@ -84,7 +83,7 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 		"--bind", s.folder, s.folder, "--size", fmt.Sprint(smallDisk), "--tmpfs", s.SmallDisk,
 		"--setenv", "PGDATA", s.Data, filepath.Join(testenv.PostgresPrograms(s.t), program),
 	}
-	return exec.CommandContext(context.WithoutCancel(s.t.Context()), testenv.Bubblewrap(s.t), append(box, args...)...)
+	return exec.Command(testenv.Bubblewrap(s.t), append(box, args...)...)
 }
 
 func (s *Server) run(program string, args ...string) error {
