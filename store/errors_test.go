@@ -48,6 +48,18 @@ func wantRemarks(t *testing.T, db *store.DB, want int) {
 	}
 }
 
+// fillDisk adds remarks until one is refused for a full disk, and wants all the others stored.
+func fillDisk(t *testing.T, db *store.DB) (acknowledged int) {
+	t.Helper()
+	for ; ; acknowledged++ {
+		if err := db.Write(t.Context(), addRemark); err != nil {
+			wantCause(t, err, store.ErrFull)
+			wantRemarks(t, db, acknowledged)
+			return acknowledged
+		}
+	}
+}
+
 func TestAConnectionThatBreaksInMidStatementIsUnavailable(t *testing.T) {
 	t.Parallel()
 	proxy := storetest.NewProxy(t, storetest.PostgresURL(t))
@@ -134,12 +146,7 @@ func TestAFullDiskOfPostgresAcknowledgesNothingThatItLacks(t *testing.T) {
 		`CREATE TABLE ballast TABLESPACE small AS SELECT generate_series(1, 150000)`,
 		`ALTER TABLE local_comments SET TABLESPACE small, ALTER body SET STORAGE EXTERNAL`, // Remarks would compress to nothing.
 	)
-	acknowledged := 0
-	for err = db.Write(t.Context(), addRemark); err == nil; err = db.Write(t.Context(), addRemark) {
-		acknowledged++
-	}
-	wantCause(t, err, store.ErrFull)
-	wantRemarks(t, db, acknowledged)
+	acknowledged := fillDisk(t, db)
 
 	administer(`DROP TABLE ballast`)
 	succeed(t, db.Write(t.Context(), addRemark))
@@ -214,12 +221,7 @@ func TestAFullDiskAcknowledgesNothingThatItLacks(t *testing.T) {
 	succeed(t, os.WriteFile(ballast, make([]byte, 2<<20), 0o600))
 	db, err := store.OpenSQLite(t.Context(), path)
 	succeed(t, err)
-	acknowledged := 0
-	for err = db.Write(t.Context(), addRemark); err == nil; err = db.Write(t.Context(), addRemark) {
-		acknowledged++
-	}
-	wantCause(t, err, store.ErrFull)
-	wantRemarks(t, db, acknowledged)
+	acknowledged := fillDisk(t, db)
 
 	succeed(t, os.Remove(ballast))
 	succeed(t, errors.Join(db.Write(t.Context(), addRemark), db.Close()))
