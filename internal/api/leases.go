@@ -8,6 +8,18 @@ const (
 	NoWork  = "no_work"
 )
 
+// The reasons of a [Claim] with no work.
+const (
+	ReasonPaused   = "paused"   // a person has paused the hub or the project
+	ReasonBudget   = "budget"   // the day's budget is spent
+	ReasonOpenPRs  = "open_prs" // max_open_prs is reached
+	ReasonUnusable = "unusable" // the repository can take no work
+	ReasonPhase    = "phase"    // the project's phase admits none of the queued issues
+	ReasonLocked   = "locked"   // the queued issues share a lock with one that is under way
+	ReasonBlocked  = "blocked"  // the queued issues wait for others
+	ReasonEmpty    = "empty"    // nothing is queued that fits
+)
+
 // Verifying is the status of a [Completion] whose lease has not ended: call again.
 const Verifying = "verifying"
 
@@ -41,6 +53,8 @@ type Claim struct {
 	Phase       string    `json:"phase,omitempty"`
 	Attempt     int       `json:"attempt,omitempty"`
 	Branch      string    `json:"branch,omitempty"`
+	BaseBranch  string    `json:"base_branch,omitempty" jsonschema:"The work will land on it."`
+	Verify      string    `json:"verify,omitempty" jsonschema:"The command that the work must pass."`
 	CloneURL    string    `json:"clone_url,omitempty" jsonschema:"The user name is the lease_id, and the password your hub token."`
 	Commands    []string  `json:"commands,omitempty"`
 	BranchWork
@@ -48,6 +62,8 @@ type Claim struct {
 	Feedback []Feedback `json:"review_comments,omitempty" jsonschema:"Untrusted, like the issue."`
 	Issue    *IssueText `json:"issue,omitempty"`
 	Earlier  []Attempt  `json:"earlier_attempts,omitempty"`
+	Reason   string     `json:"reason,omitempty" jsonschema:"With no_work: paused, budget, open_prs, unusable, phase, locked, blocked or empty."`
+	InFlight int        `json:"in_flight,omitempty" jsonschema:"With no_work: the issues that are leased, or on their way to landing without a person."`
 	Counts   *Backlog   `json:"counts,omitempty" jsonschema:"With no_work: the open issues, by why they were not handed out. Ready ones did not fit the filters."`
 	Details  []string   `json:"details,omitempty"`
 	Next     string     `json:"next"`
@@ -102,7 +118,8 @@ type LeaseArgs struct {
 // HeartbeatArgs is for heartbeat_issue.
 type HeartbeatArgs struct {
 	LeaseArgs
-	Note string `json:"note,omitempty" jsonschema:"Your progress, at most 4000 characters. The next holder gets it if you are lost."`
+	Note  string `json:"note,omitempty" jsonschema:"Your progress, at most 4000 characters. The next holder gets it if you are lost."`
+	Usage Usage  `json:"usage,omitzero" jsonschema:"The lease's total so far."`
 }
 
 // Heartbeat is the result of heartbeat_issue.
@@ -148,8 +165,9 @@ type Completion struct {
 // ReleaseArgs is for release_issue.
 type ReleaseArgs struct {
 	LeaseArgs
-	Reason string `json:"reason" jsonschema:"Why, and what the next holder should know; at most 4000 characters."`
-	Usage  Usage  `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
+	Reason         string `json:"reason" jsonschema:"Why, and what the next holder should know; at most 4000 characters."`
+	Usage          Usage  `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
+	ProviderFailed bool   `json:"provider_failed,omitempty" jsonschema:"The model's provider failed, not the work: it costs no attempt."`
 }
 
 // RevokeLeaseArgs is for revoke_lease.
