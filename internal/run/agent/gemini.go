@@ -1,0 +1,64 @@
+package agent
+
+import (
+	"cmp"
+	"strings"
+)
+
+var gemini = preset{
+	title: "Gemini CLI", npmPackage: "@google/gemini-cli",
+	arguments: []string{"--yolo", "--skip-trust", "--output-format", "stream-json"},
+	settings:  []string{"GEMINI_MODEL", "GOOGLE_CLOUD_PROJECT"},
+	baseURL:   "GOOGLE_GEMINI_BASE_URL",
+	login: login{
+		variables: []string{"GEMINI_API_KEY"},
+		folder:    ".gemini", file: "oauth_creds.json",
+		keyHosts:  []string{"generativelanguage.googleapis.com"},
+		fileHosts: []string{"cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"},
+		keySetup:  geminiSettings("gemini-api-key"), fileSetup: geminiSettings("oauth-personal"),
+		advice: "run `gemini` and sign in",
+	},
+	newReader: func() reader { return &geminiReader{} },
+}
+
+// geminiSettings names the kind of login, which it would guess wrongly from a base URL.
+func geminiSettings(kind string) string {
+	return `mkdir -p "$HOME/.gemini" && echo '{"security": {"auth": {"selectedType": "` + kind + `"}}, "privacy": {"usageStatisticsEnabled": false}}' >"$HOME/.gemini/settings.json" || exit` + "\n"
+}
+
+type geminiEvent struct {
+	Type, Model, Role, Content, Status string
+	ToolName                           string `json:"tool_name"`
+	Parameters                         toolInput
+	Error                              struct{ Type, Message string }
+	Stats                              struct {
+		Input  int64 `json:"input_tokens"`
+		Output int64 `json:"output_tokens"`
+		Total  int64 `json:"total_tokens"`
+		Cached int64
+	}
+}
+
+// geminiReader has what the model has said since it last used a tool, which comes in pieces.
+type geminiReader struct{ said strings.Builder }
+
+func (r *geminiReader) read(line []byte, p *progress) bool {
+	event, ok := decode[geminiEvent](line)
+	switch {
+	case event.Type == "init":
+		p.usage.Model = short(event.Model)
+	case event.Type == "message" && event.Role == "assistant":
+		r.said.WriteString(event.Content)
+		p.doing, p.failure = cmp.Or(short(r.said.String()), p.doing), ""
+	case event.Type == "tool_use":
+		r.said.Reset()
+		p.doing, p.failure = event.Parameters.describe(event.ToolName), ""
+	case event.Type == "result":
+		// Thinking is paid for as output, and shows only in the total.
+		p.usage.InputTokens, p.usage.OutputTokens, p.cached = event.Stats.Input, max(event.Stats.Output, event.Stats.Total-event.Stats.Input), event.Stats.Cached
+		if p.failure = blame(event.Error.Type, event.Error.Message); event.Status == "success" {
+			p.summary = r.said.String()
+		}
+	}
+	return ok
+}

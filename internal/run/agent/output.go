@@ -1,0 +1,185 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+const (
+	maxEventBytes = 4 << 20 // of a longer line only the start is kept
+	maxShownBytes = 200
+)
+
+// progress is what a program has told of itself so far.
+type progress struct {
+	usage   api.Usage
+	cached  int64 // how many of the input tokens came from the provider's cache
+	doing   string
+	summary string
+	// failure is the provider's, if the program has not recovered from it.
+	failure string
+}
+
+// A reader notes what a line of a program's output says, and reports whether it was one of the
+// program's events. What the agent's tools print is quoted within events, so it is never taken for one.
+type reader interface {
+	read(line []byte, p *progress) bool
+}
+
+// Output follows an agent's merged stdout and stderr. It is safe for concurrent use.
+type Output struct {
+	price config.Price
+
+	mu      sync.Mutex
+	reader  reader // nil for a plain command
+	partial []byte
+	progress
+}
+
+// NewOutput follows one run of a preset's program, or of a plain command if preset is empty.
+func NewOutput(preset string) *Output { return OutputOf(config.Worker{Preset: preset}) }
+
+// OutputOf is NewOutput for a profile, whose price it puts on tokens that come with no cost.
+func OutputOf(w config.Worker) *Output {
+	o := &Output{price: w.Price}
+	if p, known := presets[w.Preset]; known {
+		o.reader = p.newReader()
+	}
+	return o
+}
+
+// Write never fails.
+func (o *Output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for piece := range bytes.Lines(p) {
+		o.partial = append(o.partial, piece[:min(len(piece), maxEventBytes-len(o.partial))]...)
+		if piece[len(piece)-1] == '\n' {
+			o.take(bytes.TrimSpace(o.partial))
+			o.partial = o.partial[:0]
+		}
+	}
+	return len(p), nil
+}
+
+func (o *Output) take(line []byte) {
+	if o.reader == nil || !o.reader.read(line, &o.progress) {
+		o.doing = cmp.Or(plainLine(line), o.doing)
+	}
+}
+
+// plainLine returns a line as a terminal would leave it, and nothing for JSON.
+func plainLine(line []byte) string {
+	line = line[bytes.LastIndexByte(line, '\r')+1:]
+	if bytes.HasPrefix(line, []byte("{")) || bytes.HasPrefix(line, []byte("[")) && json.Valid(line) {
+		return ""
+	}
+	return short(string(line))
+}
+
+func short(said string) string {
+	said, _ = text.Cut(strings.TrimSpace(said), 10*maxShownBytes)
+	return text.Shorten(text.Line(text.Printed(said)), maxShownBytes)
+}
+
+// Usage is the total so far. Its input tokens include those read from a cache.
+func (o *Output) Usage() api.Usage { return o.UsageOr(api.Usage{}) }
+
+// UsageOr is Usage, or else, if the output has told of none, what the agent wrote in its UsageFile.
+func (o *Output) UsageOr(written api.Usage) api.Usage {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	used := o.usage
+	if used == (api.Usage{Model: used.Model}) {
+		used = written
+	}
+	if used.CostUSD == 0 {
+		cached := min(o.cached, used.InputTokens)
+		used.CostUSD = (float64(used.InputTokens-cached)*o.price.Input + float64(cached)*cmp.Or(o.price.CachedInput, o.price.Input) +
+			float64(used.OutputTokens)*o.price.Output) / 1e6
+	}
+	return used
+}
+
+// LastLine says in a few words what the agent is doing.
+func (o *Output) LastLine() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.reader == nil {
+		return cmp.Or(plainLine(bytes.TrimSpace(o.partial)), o.doing)
+	}
+	return o.doing
+}
+
+// Summary is the agent's final message, if its program marks one.
+func (o *Output) Summary() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return strings.TrimSpace(o.summary)
+}
+
+// ProviderFailure says why the model's provider failed a run that ended with exitCode, and is empty
+// if it did not. A run that was stopped while its program waited to try the provider again counts.
+func (o *Output) ProviderFailure(exitCode int) string {
+	last := o.LastLine()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case exitCode == 0:
+		return ""
+	case o.failure != "" || exitCode != ExitProviderFailed:
+		return o.failure
+	}
+	return strings.TrimSuffix(fmt.Sprintf("it exited with %d: %s", exitCode, last), ": ")
+}
+
+// causes are the failures of a provider, as the programs word them. The first that matches names it.
+var causes = []struct {
+	name  string
+	words *regexp.Regexp
+}{
+	{"no credit", regexp.MustCompile(`(?i)\b402\b|credit balance|insufficient.quota|quota exceeded|exceeded your current quota|billing|out of credits`)},
+	{"rate limit", regexp.MustCompile(`(?i)\b429\b|rate.?limit|usage limit|too many requests|resource.exhausted|exhausted your|quota`)},
+	{"bad key", regexp.MustCompile(`(?i)\b40[13]\b|api.key|unauthori[sz]ed|authenticat|not logged in|log ?in again|sign in again|refresh token|invalid_grant`)},
+	{"outage", regexp.MustCompile(`(?i)\b5(0[0-4]|2\d)\b|overloaded|unavailable|server.error|high demand|at capacity|connection|disconnected|fetch failed|timed out|error sending request`)},
+}
+
+// blame words an error that a program got from its provider. It is empty
+// for one that the work may have caused, such as a prompt that is too long.
+func blame(kind, message string) string {
+	for _, cause := range causes {
+		if cause.words.MatchString(kind + " " + message) {
+			return cause.name + ": " + short(cmp.Or(message, kind))
+		}
+	}
+	return ""
+}
+
+// toolInput has the arguments by which the programs' tools say what they act on.
+type toolInput struct {
+	Command  string `json:"command"`
+	FilePath string `json:"file_path"`
+	Pattern  string `json:"pattern"`
+}
+
+func (in toolInput) describe(tool string) string {
+	return short(tool + " " + cmp.Or(in.Command, in.FilePath, in.Pattern))
+}
+
+// decode reads an event. A field of another type than expected is left out, since the programs' tools and versions differ.
+func decode[T any](line []byte) (event T, ok bool) {
+	if !bytes.HasPrefix(line, []byte("{")) || !json.Valid(line) {
+		return event, false
+	}
+	_ = json.Unmarshal(line, &event)
+	return event, true
+}
