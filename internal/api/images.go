@@ -3,10 +3,10 @@ package api
 // BuildImageArgs is for build_image.
 type BuildImageArgs struct {
 	ProjectArgs
-	Profile string `json:"profile" jsonschema:"A name of your choice, which start_run takes as image."`
+	Profile string `json:"profile,omitempty" jsonschema:"A name of your choice, which start_run takes as image. Default: the one that the project uses."`
 	Mode    string `json:"mode" jsonschema:"plan or build."`
 	Digest  string `json:"digest,omitempty" jsonschema:"For build: that of the plan."`
-	Ref     string `json:"ref,omitempty" jsonschema:"The branch whose dependency files to take, if not the default one."`
+	Ref     string `json:"ref,omitempty" jsonschema:"The branch or commit whose dependency files to take, if not the default branch."`
 	WaitArgs
 }
 

@@ -45,6 +45,11 @@ type Service struct {
 	mu sync.Mutex // held to make or remove a layer's folder
 }
 
+// defaultProfile is that of a project with no image key.
+const defaultProfile = "default"
+
+func profileOf(p *projects.Project) string { return cmp.Or(p.Image, defaultProfile) }
+
 // Resolve returns the layer that a profile has for the dependency files of a commit in
 // the hub's copy, or a *api.Error if it is missing or stale.
 func (s *Service) Resolve(ctx context.Context, project projects.Key, profile, commit string) (layer string, err error) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,9 @@ import (
 // fetchWait is how long a caller waits for a fetch, which then goes on without it.
 const fetchWait = 15 * time.Second
 
+// commitID matches the name of a commit, whole or shortened.
+var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+
 // Plan is all that a build would do. It holds no credential.
 type Plan struct {
 	// Digest covers the other fields.
@@ -32,8 +36,8 @@ type Plan struct {
 	Hosts   []string // all that the steps can reach, and only to read
 }
 
-// Request names a profile, and the branch to plan it for. No project means the caller's
-// default, and no branch the project's.
+// Request names a profile, and the branch or commit to plan it for. No project means the
+// caller's default, and no profile or branch the project's.
 type Request struct {
 	Project, Profile, Branch string
 }
@@ -52,7 +56,11 @@ type Draft struct {
 
 func (s *Service) draft(ctx context.Context, caller coordinator.Caller, req Request) (Draft, error) {
 	p, err := s.Coordinator.ProjectToWrite(caller, coordinator.Worker, req.Project)
-	if err := cmp.Or(err, checkName(req.Profile)); err != nil {
+	if err != nil {
+		return Draft{}, err
+	}
+	req.Profile = cmp.Or(req.Profile, profileOf(p))
+	if err := checkName(req.Profile); err != nil {
 		return Draft{}, err
 	}
 	if err := sandbox.Supported(); err != nil {
@@ -90,10 +98,12 @@ func (s *Service) branch(ctx context.Context, p *projects.Project, name string) 
 	}
 	// Whatever keeps git from finding it, such as a NUL, no branch has that name.
 	commit, _ := repo.Tip(ctx, name)
+	if commit == "" && commitID.MatchString(name) {
+		commit, _ = repo.Resolve(ctx, name)
+	}
 	if commit == "" {
 		return forge.Branch{}, api.NewError(
 			api.NotFound, fmt.Sprintf("%s has no branch %q", p.Name, text.Shorten(name, 100)), "Call list_branches")
-
 	}
 	return forge.Branch{Name: name, Commit: commit}, nil
 }
