@@ -35,6 +35,10 @@ type Client struct {
 	Query url.Values
 	// HTTP makes the requests. Nil means [http.DefaultClient].
 	HTTP *http.Client
+	// IdempotencyKey, if set, makes the hub answer a repeated claim with the first one's lease.
+	IdempotencyKey string
+	// KeepLines leaves the line breaks in a tool's refusal, which may quote a log.
+	KeepLines bool
 }
 
 // Call calls a tool. The hub's refusal is a *api.Error.
@@ -44,7 +48,11 @@ func Call[Out, In any](ctx context.Context, c *Client, tool string, arguments In
 	if err != nil {
 		return out, err
 	}
-	return out, Decode(result, &out)
+	if refusal, refused := refusalIn(result); refused && c.KeepLines {
+		return out, refusal
+	}
+	err = Decode(result, &out)
+	return out, err
 }
 
 // Decode reads a tool's result into out, or returns its refusal.
@@ -58,11 +66,16 @@ func Decode[Out any](result *sdk.CallToolResult, out *Out) error {
 	if !result.IsError {
 		return json.Unmarshal([]byte(said), out)
 	}
-	var refusal api.Error
-	if data, err := json.Marshal(result.Meta[api.ErrorMeta]); err == nil && json.Unmarshal(data, &refusal) == nil && refusal.Code != "" {
-		return printable(&refusal)
+	if refusal, refused := refusalIn(result); refused {
+		return printable(refusal)
 	}
 	return errors.New(text.Shorten(text.Line(said), 500))
+}
+
+func refusalIn(result *sdk.CallToolResult) (*api.Error, bool) {
+	var refusal api.Error
+	data, err := json.Marshal(result.Meta[api.ErrorMeta])
+	return &refusal, err == nil && json.Unmarshal(data, &refusal) == nil && refusal.Code != ""
 }
 
 // printable makes a refusal, which may quote anyone's text, one line that is safe for a terminal.
@@ -141,6 +154,9 @@ func (c *Client) open(ctx context.Context, method, path string, query url.Values
 	req.Header.Set("Authorization", "Bearer "+token)
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
+	if c.IdempotencyKey != "" {
+		req.Header.Set("Idempotency-Key", c.IdempotencyKey)
+	}
 	resp, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
 	if errors.Is(err, context.Canceled) {
 		return nil, context.Canceled

@@ -29,7 +29,7 @@ func (b Box) runInBubblewrap(ctx context.Context, command string, stdout, stderr
 	if cmd.Stdout, cmd.Stderr = stdout, stderrHead; stdout == stderr {
 		cmd.Stdout = stderrHead
 	}
-	cmd.WaitDelay = 10 * time.Second
+	cmd.SysProcAttr, cmd.WaitDelay = ownGroup(), 10*time.Second
 
 	first, stdin, err := start(cmd)
 	if err != nil {

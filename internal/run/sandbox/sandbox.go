@@ -1,7 +1,8 @@
 // Package sandbox runs a command where it can reach nothing but what it was given:
 // no network, no other process, none of the caller's environment, and of the file
 // system only the listed mounts and the programs of the machine, or of a container's
-// image. A command runs in a sandbox that has been checked, or not at all.
+// image. A command runs in a sandbox that has been checked, or not at all, unless its
+// operator has asked for none.
 package sandbox
 
 import (
@@ -36,6 +37,9 @@ type Box struct {
 	Program string
 	// Container takes the place of bubblewrap if it has an image.
 	Container Container
+	// Unconfined runs the command as any other child of this process, with its environment
+	// and then Env. Of the other fields only Dir, Secrets and Stdin count.
+	Unconfined bool `json:",omitempty"`
 	// Toolchains are folders that can be read, beside /usr, at their own paths.
 	Toolchains []string
 	// Hidden are files and folders that stay out of sight even where they lie in
@@ -61,11 +65,15 @@ type Box struct {
 const (
 	BackendBubblewrap = "bubblewrap"
 	BackendContainer  = "container"
+	BackendNone       = "none"
 )
 
 // Backend names what runs the box.
 func (b Box) Backend() string {
-	if b.Container.Image != "" {
+	switch {
+	case b.Unconfined:
+		return BackendNone
+	case b.Container.Image != "":
 		return BackendContainer
 	}
 	return BackendBubblewrap
@@ -75,7 +83,10 @@ func (b Box) Backend() string {
 // this process does, every process that it started is killed; if ctx ended first, its
 // cause is returned. Stdout and stderr keep their order if they are the same writer.
 func (b Box) Run(ctx context.Context, command string, stdout, stderr io.Writer) (int, error) {
-	if b.Backend() == BackendContainer {
+	switch b.Backend() {
+	case BackendNone:
+		return b.runUnconfined(ctx, command, stdout, stderr)
+	case BackendContainer:
 		return b.runInContainer(ctx, command, stdout, stderr)
 	}
 	return b.runInBubblewrap(ctx, command, stdout, stderr)

@@ -23,6 +23,9 @@ func (s supervisor) run(asked context.Context) (result Result) {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, fmt.Errorf("%w after %v", errTimedOut, s.Timeout))
 	defer cancel()
 	s.log.full = stop
+	if s.Owner != 0 {
+		go s.watchOwner(ctx, stop)
+	}
 
 	before := survey(s.Copy)
 	var outEnd, errEnd ending
@@ -53,6 +56,17 @@ func (s supervisor) run(asked context.Context) (result Result) {
 	result.NotUTF8 = text.Spell(&result.Stdout, &result.Stderr)
 	result.Escaped = before.changes(survey(s.Copy))
 	return result
+}
+
+func (s supervisor) watchOwner(ctx context.Context, stop context.CancelCauseFunc) {
+	for s.owner.lives() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+	stop(errors.New("the program that started it has ended"))
 }
 
 // execute gives the sandbox what the spec allows it, and runs the command there.

@@ -26,7 +26,10 @@ func Start(program string, spec Spec) (<-chan struct{}, error) {
 	cmd.Dir, cmd.SysProcAttr = spec.Control, detached()
 	// A supervisor needs no second thread, nor a collection while it starts.
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GOGC=400"}
-	if spec.Box.Backend() == sandbox.BackendContainer {
+	switch spec.Box.Backend() {
+	case sandbox.BackendNone:
+		cmd.Env = os.Environ() // The command inherits it.
+	case sandbox.BackendContainer:
 		cmd.Env = append(cmd.Env, spec.Box.Container.Environ()...)
 	}
 	if len(spec.Network.hosts()) > 0 {
@@ -79,8 +82,8 @@ func Supervise() error {
 
 type supervisor struct {
 	Spec
-	self process
-	log  *recorder
+	self, owner process
+	log         *recorder
 }
 
 func begin() (s supervisor, err error) {
@@ -94,6 +97,11 @@ func begin() (s supervisor, err error) {
 	s.Secrets = strings.FieldsFunc(string(secrets), func(r rune) bool { return r == 0 })
 	if s.self, err = lookUp(os.Getpid()); err != nil {
 		return s, err
+	}
+	if s.Owner != 0 {
+		if s.owner, err = lookUp(s.Owner); err != nil {
+			return s, err
+		}
 	}
 	lock, err := os.OpenFile(s.evidence(lockFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {

@@ -84,6 +84,8 @@ type Spec struct {
 	Network Network
 	// Copy is the hub's copy of the repository, which is watched for escaped writes.
 	Copy string
+	// Owner, if set, is the id of a process that the command must not outlive.
+	Owner int `json:",omitempty"`
 }
 
 // Result is what a supervisor saw beyond the exit code.
