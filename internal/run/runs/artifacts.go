@@ -16,6 +16,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/run/agent"
 	"github.com/leasehub/leasehub/internal/run/task"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
@@ -130,11 +131,7 @@ func (s *Service) document(r Run, offset int64, names ...string) (doc Document, 
 
 // Secrets returns the values of the variables that the run's worker is given.
 func (s *Service) Secrets(r Run) task.Secrets {
-	var variables []string
-	for _, name := range s.Config.Workers[r.Worker].Env {
-		variables = append(variables, name+"="+os.Getenv(name))
-	}
-	return task.SecretsOf(variables)
+	return task.SecretsOf(agent.Secrets(s.Config.Workers[r.Worker]))
 }
 
 // reportNames returns the first hundred.

@@ -59,8 +59,13 @@ func (r Run) ReadArtifact(name string) ([]byte, error) {
 }
 
 // RemoveArtifacts removes files that must not be taken for the next turn's.
-func (r Run) RemoveArtifacts(names ...string) error {
-	root, err := os.OpenRoot(r.artifactsDir())
+func (r Run) RemoveArtifacts(names ...string) error { return removeFrom(r.artifactsDir(), names) }
+
+// RemoveFromHome removes files that a turn has left in its home folder, such as a login.
+func (r Run) RemoveFromHome(names ...string) error { return removeFrom(r.tmpDir(), names) }
+
+func removeFrom(dir string, names []string) error {
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
@@ -69,6 +74,9 @@ func (r Run) RemoveArtifacts(names ...string) error {
 	}
 	return errors.Join(err, root.Close())
 }
+
+// Log returns the path of all that a task has printed.
+func (t Task) Log() string { return t.files.Log() }
 
 // PrintedLittle reports whether a task's output is no more than a shell's one complaint.
 func (t Task) PrintedLittle() bool {

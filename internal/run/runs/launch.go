@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +35,8 @@ type Command struct {
 	Hosts       []string
 	IdleTimeout time.Duration
 	Mute        bool
+	// Env and Toolchains are added to those of the sandbox.
+	Env, Toolchains []string
 	// Listed runs in the transaction that lists the task.
 	Listed func(*store.Tx, Task) error
 }
@@ -101,6 +104,7 @@ func (s *Service) checkCommand(ctx context.Context, r Run, command Command) erro
 // launch lists the task before it starts it, so that no crash leaves one unlisted.
 func (s *Service) launch(ctx context.Context, actor string, r Run, t *Task, command Command) (ended <-chan struct{}, err error) {
 	box := s.taskBox(r)
+	box.Env, box.Toolchains = append(box.Env, command.Env...), slices.Concat(box.Toolchains, command.Toolchains)
 	if r.layer != "" {
 		if err := s.Images.Mount(&box, r.Key, r.layer); err != nil {
 			return nil, err
