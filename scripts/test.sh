@@ -18,9 +18,11 @@ missing() {
 }
 
 source scripts/tools.sh
+source scripts/agents.sh
 source scripts/release.sh
 source scripts/servers.sh
 install_tools
+install_agents
 install_release
 start_servers
 

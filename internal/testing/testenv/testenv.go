@@ -4,6 +4,8 @@ package testenv
 
 import (
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -37,6 +39,11 @@ func Node(t testing.TB) string { return need(t, "LEASEHUB_TEST_NODE") }
 // NodeModules returns the folder with the packages of scripts/node/package.json.
 func NodeModules(t testing.TB) string { return need(t, "LEASEHUB_TEST_NODE_MODULES") }
 
+// Agents returns a PATH with the programs of scripts/agents/package.json, and their node, before all others.
+func Agents(t testing.TB) string {
+	return strings.Join([]string{need(t, "LEASEHUB_TEST_AGENTS"), filepath.Dir(Node(t)), os.Getenv("PATH")}, string(filepath.ListSeparator))
+}
+
 // Release returns the path of the program as it was at the commit in .ci/release.
 func Release(t testing.TB) string { return need(t, "LEASEHUB_TEST_RELEASE") }
 
@@ -51,6 +58,7 @@ var provided = []struct{ variable, name string }{
 	{"LEASEHUB_TEST_PODMAN", "podman"},
 	{"LEASEHUB_TEST_CHROMIUM", "Chromium"},
 	{"LEASEHUB_TEST_NODE", "Node"},
+	{"LEASEHUB_TEST_AGENTS", "the agent programs"},
 	{"LEASEHUB_TEST_RELEASE", "the released program"},
 }
 
