@@ -16,6 +16,8 @@ import (
 // preset is how one program is run with nobody watching.
 type preset struct {
 	title, npmPackage string
+	// packageFile lies beside the bin folder of a native install that needs the folders next to it.
+	packageFile string
 	// arguments make it read its task on standard input, ask nothing, and print events as JSON.
 	// They turn off its own sandbox, which cannot start within another.
 	arguments []string
@@ -27,6 +29,8 @@ type preset struct {
 	// pointAt returns the arguments that say so too, for a program that ignores the variable.
 	pointAt func(baseURL string) []string
 	login   login
+	// setup is lines of bash that it needs in a sandbox.
+	setup string
 	// newReader returns what turns the lines of one run into its progress.
 	newReader func() reader
 }
@@ -92,7 +96,7 @@ func Prepare(w config.Worker) (Launch, error) {
 		command = append(command, p.pointAt(baseURL)...)
 	}
 	launch.Setup, launch.Command = signIn.script(text.ShellWords(append(command, w.Args...)))
-	launch.Command = installed.setup + launch.Command
+	launch.Setup, launch.Command = launch.Setup+p.setup, installed.setup+launch.Command
 	launch.Env = slices.Concat(p.env, variables(p.baseURL), variables(p.settings...))
 	launch.Hosts = append(launch.Hosts, hosts...)
 	launch.Toolchains = installed.shown

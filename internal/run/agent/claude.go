@@ -60,7 +60,7 @@ func (r *claudeReader) read(line []byte, p *progress) bool {
 	case event.Type == "system" && event.Subtype == "init":
 		p.usage.Model = short(event.Model)
 	case event.Type == "system" && event.Subtype == "api_retry":
-		p.failure = cmp.Or(blame(event.Error, fmt.Sprintf("%s (status %d)", event.Error, event.ErrorStatus)), "outage: the provider does not answer")
+		p.failure = cmp.Or(blame(event.Error, fmt.Sprint("status ", event.ErrorStatus)), "outage: the provider does not answer")
 		p.doing = "trying again after " + p.failure
 	case event.Type == "assistant":
 		r.readMessage(event, p)

@@ -7,8 +7,9 @@ import (
 
 var codex = preset{
 	title: "Codex", npmPackage: "@openai/codex",
-	arguments: []string{"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"},
-	baseURL:   "OPENAI_BASE_URL",
+	arguments:   []string{"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"},
+	packageFile: "codex-package.json",
+	baseURL:     "OPENAI_BASE_URL",
 	pointAt: func(baseURL string) []string {
 		return []string{"-c", "openai_base_url=" + strconv.Quote(baseURL)}
 	},
@@ -18,6 +19,8 @@ var codex = preset{
 		keyHosts: []string{"api.openai.com"}, fileHosts: []string{"api.openai.com", "chatgpt.com"},
 		advice: "run `codex login`",
 	},
+	// It makes its helpers, such as apply_patch, only in a home that is outside the temporary folder.
+	setup:     `mkdir -p "$HOME/tmp" && export TMPDIR=$HOME/tmp` + "\n",
 	newReader: func() reader { return &codexReader{} },
 }
 
@@ -45,7 +48,7 @@ func (r *codexReader) read(line []byte, p *progress) bool {
 		r.readItem(event, p)
 	case "error", "turn.failed":
 		message := cmp.Or(event.Error.Message, event.Message)
-		p.failure, p.doing = blame("", message), short(message)
+		p.failure, p.doing = blame("", message), readable(message)
 	case "turn.completed":
 		p.usage.InputTokens, p.usage.OutputTokens, p.cached = event.Usage.Input, event.Usage.Output, event.Usage.Cached
 		p.summary, p.failure = r.said, ""

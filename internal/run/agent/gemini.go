@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 )
 
@@ -21,9 +22,12 @@ var gemini = preset{
 	newReader: func() reader { return &geminiReader{} },
 }
 
-// geminiSettings names the kind of login, which it would guess wrongly from a base URL.
+// geminiSettings names the kind of login, which it would guess wrongly from a base URL,
+// and lets its tools for files write the report.
 func geminiSettings(kind string) string {
-	return `mkdir -p "$HOME/.gemini" && echo '{"security": {"auth": {"selectedType": "` + kind + `"}}, "privacy": {"usageStatisticsEnabled": false}}' >"$HOME/.gemini/settings.json" || exit` + "\n"
+	settings := `{"security": {"auth": {"selectedType": "` + kind + `"}}, "privacy": {"usageStatisticsEnabled": false},
+"context": {"includeDirectories": ["$LEASEHUB_ARTIFACTS"]}}`
+	return `mkdir -p "$HOME/.gemini" && echo '` + settings + `' >"$HOME/.gemini/settings.json" || exit` + "\n"
 }
 
 type geminiEvent struct {
@@ -36,8 +40,14 @@ type geminiEvent struct {
 		Output int64 `json:"output_tokens"`
 		Total  int64 `json:"total_tokens"`
 		Cached int64
+		Models map[string]struct {
+			Total int64 `json:"total_tokens"`
+		}
 	}
 }
+
+// geminiRetry begins the line of stderr, which is no event, by which it tells of a failed request.
+var geminiRetry = regexp.MustCompile(`^Attempt \d+ failed`)
 
 // geminiReader has what the model has said since it last used a tool, which comes in pieces.
 type geminiReader struct{ said strings.Builder }
@@ -45,6 +55,10 @@ type geminiReader struct{ said strings.Builder }
 func (r *geminiReader) read(line []byte, p *progress) bool {
 	event, ok := decode[geminiEvent](line)
 	switch {
+	case !ok && geminiRetry.Match(line):
+		p.failure = cmp.Or(blame("", string(line)), "outage: the provider does not answer")
+		p.doing = "trying again after " + p.failure
+		return true
 	case event.Type == "init":
 		p.usage.Model = short(event.Model)
 	case event.Type == "message" && event.Role == "assistant":
@@ -54,11 +68,23 @@ func (r *geminiReader) read(line []byte, p *progress) bool {
 		r.said.Reset()
 		p.doing, p.failure = event.Parameters.describe(event.ToolName), ""
 	case event.Type == "result":
-		// Thinking is paid for as output, and shows only in the total.
-		p.usage.InputTokens, p.usage.OutputTokens, p.cached = event.Stats.Input, max(event.Stats.Output, event.Stats.Total-event.Stats.Input), event.Stats.Cached
-		if p.failure = blame(event.Error.Type, event.Error.Message); event.Status == "success" {
-			p.summary = r.said.String()
-		}
+		r.readResult(event, p)
 	}
 	return ok
+}
+
+func (r *geminiReader) readResult(event geminiEvent, p *progress) {
+	stats := event.Stats
+	// Thinking is paid for as output, and shows only in the total.
+	p.usage.InputTokens, p.usage.OutputTokens, p.cached = stats.Input, max(stats.Output, stats.Total-stats.Input), stats.Cached
+	var most int64
+	for model, used := range stats.Models { // It chooses among them as it goes.
+		if used.Total > most {
+			p.usage.Model, most = short(model), used.Total
+		}
+	}
+	p.failure, p.doing = blame(event.Error.Type, event.Error.Message), cmp.Or(readable(event.Error.Message), p.doing)
+	if event.Status == "success" {
+		p.summary = r.said.String()
+	}
 }

@@ -111,6 +111,8 @@ func (p preset) filesOf(program string, script bool) string {
 	dir := filepath.Dir(program)
 	if project, _, found := strings.Cut(program, modules+string(filepath.Separator)); found {
 		dir = project + modules // What it requires may be anywhere in there.
+	} else if _, err := os.Stat(filepath.Join(dir, "..", p.packageFile)); err == nil && p.packageFile != "" {
+		dir = filepath.Dir(dir)
 	} else if !script && filepath.Base(dir) != "bin" {
 		return program
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -42,6 +41,7 @@ type Output struct {
 	mu      sync.Mutex
 	reader  reader // nil for a plain command
 	partial []byte
+	begun   bool // whether there has been an event
 	progress
 }
 
@@ -72,7 +72,10 @@ func (o *Output) Write(p []byte) (int, error) {
 }
 
 func (o *Output) take(line []byte) {
-	if o.reader == nil || !o.reader.read(line, &o.progress) {
+	switch {
+	case o.reader != nil && o.reader.read(line, &o.progress):
+		o.begun = true
+	case !o.begun || bytes.HasPrefix(line, []byte("leasehub: ")): // Among events, the rest is warnings and stack traces.
 		o.doing = cmp.Or(plainLine(line), o.doing)
 	}
 }
@@ -140,28 +143,6 @@ func (o *Output) ProviderFailure(exitCode int) string {
 		return o.failure
 	}
 	return strings.TrimSuffix(fmt.Sprintf("it exited with %d: %s", exitCode, last), ": ")
-}
-
-// causes are the failures of a provider, as the programs word them. The first that matches names it.
-var causes = []struct {
-	name  string
-	words *regexp.Regexp
-}{
-	{"no credit", regexp.MustCompile(`(?i)\b402\b|credit balance|insufficient.quota|quota exceeded|exceeded your current quota|billing|out of credits`)},
-	{"rate limit", regexp.MustCompile(`(?i)\b429\b|rate.?limit|usage limit|too many requests|resource.exhausted|exhausted your|quota`)},
-	{"bad key", regexp.MustCompile(`(?i)\b40[13]\b|api.key|unauthori[sz]ed|authenticat|not logged in|log ?in again|sign in again|refresh token|invalid_grant`)},
-	{"outage", regexp.MustCompile(`(?i)\b5(0[0-4]|2\d)\b|overloaded|unavailable|server.error|high demand|at capacity|connection|disconnected|fetch failed|timed out|error sending request`)},
-}
-
-// blame words an error that a program got from its provider. It is empty
-// for one that the work may have caused, such as a prompt that is too long.
-func blame(kind, message string) string {
-	for _, cause := range causes {
-		if cause.words.MatchString(kind + " " + message) {
-			return cause.name + ": " + short(cmp.Or(message, kind))
-		}
-	}
-	return ""
 }
 
 // toolInput has the arguments by which the programs' tools say what they act on.
