@@ -36,6 +36,11 @@ bearer_token_env_var = "LEASEHUB_AGENT_TOKEN"`, "AGENTS.md"},
     "leasehub": {"url": %q, "headers": {"Authorization": "Bearer ${env:LEASEHUB_AGENT_TOKEN}"}}
   }
 }`, "AGENTS.md"},
+	"gemini": {".gemini/settings.json", `{
+  "mcpServers": {
+    "leasehub": {"httpUrl": %q, "headers": {"Authorization": "Bearer ${LEASEHUB_AGENT_TOKEN}"}}
+  }
+}`, "GEMINI.md"},
 	"vscode": {".vscode/mcp.json", `{
   "servers": {
     "leasehub": {"type": "http", "url": %q, "headers": {"Authorization": "Bearer ${env:LEASEHUB_AGENT_TOKEN}"}}
