@@ -84,7 +84,7 @@ func Prepare(w config.Worker) (Launch, error) {
 		return Launch{}, err
 	}
 	signIn := p.login.find()
-	if len(signIn.secrets) == 0 && len(w.Env) == 0 { // A profile's own variables may be a login of another kind.
+	if len(signIn.secrets) == 0 && len(w.Command) == 0 { // A profile's own command may have a login of another kind.
 		return Launch{}, fmt.Errorf("%s has no login: %w", p.title, signIn.missing)
 	}
 	baseURL, hosts, err := p.endpoint(signIn)

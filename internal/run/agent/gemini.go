@@ -9,8 +9,10 @@ import (
 var gemini = preset{
 	title: "Gemini CLI", npmPackage: "@google/gemini-cli",
 	arguments: []string{"--yolo", "--skip-trust", "--output-format", "stream-json"},
-	settings:  []string{"GEMINI_MODEL", "GOOGLE_CLOUD_PROJECT"},
-	baseURL:   "GOOGLE_GEMINI_BASE_URL",
+	// The flag lets it start, but comes too late for it to read the repository's settings.
+	env:      []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
+	settings: []string{"GEMINI_MODEL", "GOOGLE_CLOUD_PROJECT"},
+	baseURL:  "GOOGLE_GEMINI_BASE_URL",
 	login: login{
 		variables: []string{"GEMINI_API_KEY"},
 		folder:    ".gemini", file: "oauth_creds.json",
@@ -26,7 +28,7 @@ var gemini = preset{
 // and lets its tools for files write the report.
 func geminiSettings(kind string) string {
 	settings := `{"security": {"auth": {"selectedType": "` + kind + `"}}, "privacy": {"usageStatisticsEnabled": false},
-"context": {"includeDirectories": ["$LEASEHUB_ARTIFACTS"]}}`
+"context": {"includeDirectories": ["${LEASEHUB_ARTIFACTS:-.}"]}}`
 	return `mkdir -p "$HOME/.gemini" && echo '` + settings + `' >"$HOME/.gemini/settings.json" || exit` + "\n"
 }
 

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/leasehub/leasehub/config"
 )
 
 // login is where a program keeps its credentials, and where it takes them.
@@ -66,6 +68,14 @@ func (l login) find() signIn {
 		found.secrets = append(found.secrets, fmt.Sprintf("%s_%d=%s", loginVariable, i, match[1]))
 	}
 	return found
+}
+
+// LoginFiles returns the paths in HOME at which a profile's run may leave a login if it is killed.
+func LoginFiles(w config.Worker) []string {
+	if p, known := presets[w.Preset]; known {
+		return []string{path.Join(p.login.folder, p.login.file)}
+	}
+	return nil
 }
 
 // dir is the program's folder on this machine.

@@ -4,10 +4,13 @@ package fakemodel
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +40,8 @@ type Request struct {
 
 // Model serves all three APIs at one address.
 type Model struct {
-	url string
+	url   string
+	trust []string // the variable by which a proxy trusts it
 
 	mu       sync.Mutex
 	script   Script
@@ -46,6 +50,22 @@ type Model struct {
 
 // New starts a model that lasts as long as the test.
 func New(t testing.TB, script Script) *Model {
+	m, _ := start(t, script, httptest.NewServer)
+	return m
+}
+
+// NewTLS is New over HTTPS, as a real provider is reached.
+func NewTLS(t testing.TB, script Script) *Model {
+	m, server := start(t, script, httptest.NewTLSServer)
+	file := filepath.Join(t.TempDir(), "model.pem")
+	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	m.trust = []string{"SSL_CERT_FILE=" + file}
+	return m
+}
+
+func start(t testing.TB, script Script, serve func(http.Handler) *httptest.Server) (*Model, *httptest.Server) {
 	m := &Model{script: script}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", m.handler(anthropic))
@@ -54,15 +74,15 @@ func New(t testing.TB, script Script) *Model {
 	mux.HandleFunc("GET /v1/responses", func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusUpgradeRequired) // On this, Codex gives up WebSockets at once.
 	})
-	server := httptest.NewServer(mux)
+	server := serve(mux)
 	t.Cleanup(server.Close)
 	m.url = server.URL
-	return m
+	return m, server
 }
 
 // Env returns the variables that point each of the programs at the model.
 func (m *Model) Env() []string {
-	return []string{"ANTHROPIC_BASE_URL=" + m.url, "OPENAI_BASE_URL=" + m.url + "/v1", "GOOGLE_GEMINI_BASE_URL=" + m.url}
+	return append([]string{"ANTHROPIC_BASE_URL=" + m.url, "OPENAI_BASE_URL=" + m.url + "/v1", "GOOGLE_GEMINI_BASE_URL=" + m.url}, m.trust...)
 }
 
 // Follow replaces the script.
