@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/run/agent"
 )
 
 func section(title string, items []string) string {
@@ -29,27 +31,28 @@ func (s *Service) describeIssue(ctx context.Context, caller coordinator.Caller, 
 		issue.Number, issue.Title, strings.ReplaceAll(issue.Body, "\n", "\n> ")), nil
 }
 
-const instructions = `
+const howToWork = `
 
 ## How to work
 
 Your working folder is a git checkout, and all that you leave changed in it is reviewed, committed or not. Do not push.
-You may leave these in $LEASEHUB_ARTIFACTS:
-- plan.md
+`
+
+// progressFiles goes on with the list of agent.Instructions.
+const progressFiles = `- plan.md
 - roster.json, kept up to date: [{"name": "a step", "state": "pending, running or done"}]
-- report.json: {"status": "done, partial or blocked", "summary": "...", "checks": ["what you ran, and its result"], "risks": ["..."]}
-- usage.json, for this turn: {"model": "...", "input_tokens": 0, "output_tokens": 0, "cost_usd": 0}
 `
 
 // input is what the worker reads in its next turn. It begins with what is new, and has
 // all that went before, since the command may remember nothing.
-func (d *Delegation) input(mayAsk bool) string {
+func (d *Delegation) input(profile config.Worker) string {
 	said := d.brief
 	if last := len(d.replies) - 1; last >= 0 {
 		said = d.replies[last] + "\n\nThat is a follow-up to your work in this checkout.\n\n## The original task\n\n" + d.brief + section("Earlier follow-ups", d.replies[:last])
 	}
-	if mayAsk {
-		return said + instructions + "If you cannot go on without an answer, run: leasehub ask 'your question'\n"
+	said += howToWork + agent.Instructions(profile) + progressFiles
+	if profile.MayAsk {
+		return said + "If you cannot go on without an answer, run: leasehub ask 'your question'\n"
 	}
-	return said + instructions + "Nobody can answer questions: decide for yourself, and put your doubts in the report.\n"
+	return said + "Nobody can answer questions: decide for yourself, and put your doubts in the report.\n"
 }

@@ -1,100 +1,67 @@
 package delegate
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"os"
 
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/run/agent"
 	"github.com/leasehub/leasehub/internal/run/runs"
 	"github.com/leasehub/leasehub/internal/run/task"
 	"github.com/leasehub/leasehub/internal/text"
 )
-
-// The files in which a worker may tell of its turn.
-const (
-	reportFile = "report.json"
-	usageFile  = "usage.json"
-)
-
-// entries is a list in a report. A model is as apt to write one text, or objects, as a list of texts.
-type entries []string
-
-func (e *entries) UnmarshalJSON(content []byte) error {
-	items := []json.RawMessage{content}
-	_ = json.Unmarshal(content, &items) // What is no list stays the one item.
-	for _, item := range items[:min(len(items), 10)] {
-		said := string(item)
-		_ = json.Unmarshal(item, &said) // What is no text stays JSON.
-		*e = append(*e, said)
-	}
-	return nil
-}
-
-func (e entries) lines(secrets task.Secrets) (lines []string) {
-	for _, said := range e {
-		lines = append(lines, shownLine(secrets, said, 200))
-	}
-	return lines
-}
 
 // shownLine masks first, since a secret that has been cut is no longer found.
 func shownLine(secrets task.Secrets, said string, limit int) string {
 	return text.Shorten(text.Line(secrets.Mask(said)), limit)
 }
 
-func readJSON[T any](r runs.Run, name string) (value T, err error) {
-	content, err := r.ReadArtifact(name)
-	if err == nil {
-		err = json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &value)
+func shownLines(secrets task.Secrets, entries []string) (lines []string) {
+	for _, said := range entries {
+		lines = append(lines, shownLine(secrets, said, 200))
 	}
-	return value, err
+	return lines
+}
+
+func readArtifact[T any](r runs.Run, name string, parse func([]byte) (T, error)) (value T, err error) {
+	content, err := r.ReadArtifact(name)
+	if err != nil {
+		return value, err
+	}
+	return parse(content)
 }
 
 func invalidFile(name string, err error) string {
 	return "The worker's " + name + " is invalid: " + text.Shorten(text.Line(err.Error()), 200) + "."
 }
 
-func (s *Service) readReport(r runs.Run) api.WorkerReport {
-	written, err := readJSON[struct {
-		Status, Summary string
-		Checks, Risks   entries
-	}](r, reportFile)
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return api.WorkerReport{Problem: "The worker left no " + reportFile + "."}
+// readReport falls back on the agent's final message.
+func (s *Service) readReport(r runs.Run, output *agent.Output) api.WorkerReport {
+	written, err := readArtifact(r, agent.ReportFile, agent.ParseReport)
+	switch missing := errors.Is(err, os.ErrNotExist); {
+	case missing && output.Summary() != "":
+		written.Summary = output.Summary()
+	case missing:
+		return api.WorkerReport{Problem: "The worker left no " + agent.ReportFile + "."}
 	case err != nil:
-		return api.WorkerReport{Problem: invalidFile(reportFile, err)}
-	case written.Status+written.Summary == "":
-		return api.WorkerReport{Problem: invalidFile(reportFile, errors.New("it has neither status nor summary"))}
+		return api.WorkerReport{Problem: invalidFile(agent.ReportFile, err)}
 	}
 	secrets := s.Runs.Secrets(r)
 	return api.WorkerReport{
 		Status: shownLine(secrets, written.Status, 40), Summary: text.Shorten(text.Clean(secrets.Mask(written.Summary)), 1500),
-		Checks: written.Checks.lines(secrets), Risks: written.Risks.lines(secrets),
+		Checks: shownLines(secrets, written.Checks), Risks: shownLines(secrets, written.Risks),
 	}
 }
 
-func (s *Service) addUsage(d *Delegation) {
-	used, err := readJSON[struct {
-		Model        string  `json:"model"`
-		InputTokens  uint32  `json:"input_tokens"`
-		OutputTokens uint32  `json:"output_tokens"`
-		CostUSD      float64 `json:"cost_usd"`
-	}](d.Run, usageFile)
-	if err == nil && (used.CostUSD < 0 || used.CostUSD > 1e9) {
-		err = errors.New("cost_usd is out of range")
+func (s *Service) addUsage(d *Delegation, output *agent.Output) {
+	written, err := readArtifact(d.Run, agent.UsageFile, agent.ParseUsage)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		d.Report.Problem = text.Line(d.Report.Problem + " " + invalidFile(agent.UsageFile, err))
 	}
-	if err != nil {
-		if !errors.Is(err, os.ErrNotExist) {
-			d.Report.Problem = text.Line(d.Report.Problem + " " + invalidFile(usageFile, err))
-		}
-		return
-	}
+	used := output.UsageOr(written)
 	d.Usage.Model = cmp.Or(shownLine(s.Runs.Secrets(d.Run), used.Model, 90), d.Usage.Model)
-	d.Usage.InputTokens += int64(used.InputTokens)
-	d.Usage.OutputTokens += int64(used.OutputTokens)
+	d.Usage.InputTokens += used.InputTokens
+	d.Usage.OutputTokens += used.OutputTokens
 	d.Usage.CostUSD += used.CostUSD
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/run/agent"
 	"github.com/leasehub/leasehub/internal/run/runs"
 	"github.com/leasehub/leasehub/internal/run/task"
 	"github.com/leasehub/leasehub/internal/text"
@@ -45,7 +45,7 @@ func (s *Service) atStage(ctx context.Context, id string, stage runs.Stage, fn f
 func (s *Service) launch(ctx context.Context, d *Delegation) error {
 	command, err := s.command(d)
 	if err == nil {
-		err = d.RemoveArtifacts(reportFile, usageFile)
+		err = d.RemoveArtifacts(agent.ReportFile, agent.UsageFile)
 	}
 	starting := d.Run
 	command.Listed = func(tx *store.Tx, t runs.Task) error {
@@ -72,18 +72,12 @@ func (s *Service) command(d *Delegation) (runs.Command, error) {
 	if !known {
 		return runs.Command{}, fmt.Errorf("server.yaml no longer has the worker profile %s", d.Worker)
 	}
-	command := runs.Command{
-		Text: "exec " + text.ShellWords(profile.Command), Stdin: d.input(profile.MayAsk), Hosts: profile.Hosts, Mute: !profile.MayAsk,
+	launch, err := agent.Prepare(profile)
+	return runs.Command{
+		Text: launch.Setup + launch.Command, Stdin: d.input(profile), Mute: !profile.MayAsk,
+		Env: launch.Env, Secrets: launch.Secrets, Hosts: launch.Hosts, Toolchains: launch.Toolchains,
 		Timeout: min(profile.Timeout, s.Config.Sandbox.MaxTimeout), IdleTimeout: profile.IdleTimeout,
-	}
-	for _, name := range profile.Env {
-		value, set := os.LookupEnv(name)
-		if !set {
-			return command, fmt.Errorf("the variable %s is not set where the hub runs", name)
-		}
-		command.Secrets = append(command.Secrets, name+"="+value)
-	}
-	return command, nil
+	}, err
 }
 
 // finish makes a revision of whatever the turn has left, however it ended.
@@ -92,8 +86,17 @@ func (s *Service) finish(ctx context.Context, d *Delegation, t runs.Task) error 
 	if d.Problem = ""; stage != runs.ReadyForReview {
 		d.Problem = t.Autopsy.Verdict
 	}
-	d.Report = s.readReport(d.Run)
-	s.addUsage(d)
+	output := s.outputOf(d, t)
+	if why := output.ProviderFailure(t.Result().ExitCode); why != "" {
+		unstarted = "its provider failed: " + why // The next run would fare no better.
+		stage, d.Problem = runs.Failed, "The model's provider failed, not the work: "+why
+	}
+	d.Report = s.readReport(d.Run, output)
+	s.addUsage(d, output)
+	// The home lasts, and run_bash can read it.
+	if err := d.RemoveFromHome(agent.LoginFiles(s.Config.Workers[d.Worker])...); err != nil {
+		s.Log.Warn("cannot remove a worker's login from its home", "run", d.ID, "error", err)
+	}
 	if err := s.revise(ctx, d, true); err != nil {
 		if ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) {
 			return err

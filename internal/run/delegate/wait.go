@@ -86,6 +86,9 @@ func (s *Service) runStates(ctx context.Context, caller coordinator.Caller, ids 
 				return err
 			}
 			preview, err := s.Runs.Preview(ctx, caller, id)
+			if err == nil && s.Config.Workers[preview.Worker].Preset != "" {
+				preview.Excerpt, err = s.excerptOf(ctx, caller, runStates[i].Delegation)
+			}
 			place := slices.IndexFunc(queue, func(r runs.Run) bool { return r.ID == preview.ID }) + 1
 			runStates[i].Progress = s.progress(preview, p, place)
 			return err
