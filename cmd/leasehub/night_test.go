@@ -55,9 +55,15 @@ func newNightRepo(s *hubtest.Site, kind config.Forge) *forgetest.Repo {
 func startNight(s *hubtest.Site, repo *forgetest.Repo, keys ...string) *night {
 	s.Settings = strings.Replace(s.Settings, "200ms", "500ms", 1)
 	s.List(repo.Config, keys...)
-	n := &night{Site: s, repo: repo, hub: serve(s)}
-	n.agent, n.admin = s.As(coordinator.Worker), s.As(coordinator.Admin)
+	n := &night{Site: s, repo: repo}
+	n.serve()
 	return n
+}
+
+// serve starts the hub, at a new address.
+func (n *night) serve() {
+	n.hub = serve(n.Site)
+	n.agent, n.admin = n.As(coordinator.Worker), n.As(coordinator.Admin)
 }
 
 // begin queues an issue for each script, and has every one of them begun from the same commit.
@@ -158,10 +164,9 @@ func (n *night) wantOnlyMain() {
 	})
 }
 
-// twentyIssues is eleven that are independent, five that append to one file, two that fail
+// collidingScripts is eleven that are independent, five that append to one file, two that fail
 // at first, and a rename with a new caller of the old name.
-func (n *night) twentyIssues(midway func()) {
-	var scripts []string
+func collidingScripts() (scripts []string) {
 	for i := range 11 {
 		scripts = append(scripts, fmt.Sprintf("echo work >own_%d.txt", i))
 	}
@@ -170,7 +175,11 @@ func (n *night) twentyIssues(midway func()) {
 	}
 	scripts = append(scripts, "echo BUG >bad_1.txt", "echo BUG >bad_2.txt", "echo new | tee lib.txt >call_a.txt", "echo old >call_b.txt")
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(scripts), func(i, j int) { scripts[i], scripts[j] = scripts[j], scripts[i] })
-	issues, clones := n.begin(scripts...)
+	return scripts
+}
+
+func (n *night) twentyIssues(midway func()) {
+	issues, clones := n.begin(collidingScripts()...)
 	for i, clone := range clones {
 		if n.complete(clone); i == len(clones)/2 && midway != nil {
 			midway()
@@ -182,6 +191,12 @@ func (n *night) twentyIssues(midway func()) {
 	if len(n.reworks) > 9 {
 		n.Errorf("%d reworks, want at most 9", len(n.reworks))
 	}
+	n.wantAllLanded(issues, report)
+}
+
+// wantAllLanded checks the morning after collidingScripts.
+func (n *night) wantAllLanded(issues []int, report hubtest.Result) {
+	n.Helper()
 	history := n.wantGreenHistory()
 	if files := history[len(history)-1].Files; len(history) != 2+len(issues) || strings.Count(files["list.txt"], "line") != 5 || len(files) != 4+11+2+1 {
 		n.Errorf("main has %d commits, and ends with %v", len(history), files)

@@ -1,0 +1,168 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+const (
+	// saveTimeout is how long a runner that was told to stop tries to save and release.
+	saveTimeout = time.Minute
+	// maxText is the most that the hub takes as a summary or a reason.
+	maxText = 3900
+)
+
+// attempt is one lease, from its claim to its end.
+type attempt struct {
+	*Runner
+	claim   api.Claim
+	slot    int
+	started time.Time
+	dir     string
+	logPath string
+
+	log      *os.File
+	clone    clone
+	progress progress
+	turns    int
+	// unsaved is whether the clone may hold work that the hub lacks.
+	unsaved bool
+	// lose ends the attempt's contexts, once the hub has said that the lease is over.
+	lose context.CancelCauseFunc
+}
+
+// outcomeKind is how an attempt ends.
+type outcomeKind int
+
+const (
+	completed   outcomeKind = iota + 1
+	failed                  // released, at the cost of one of the issue's attempts
+	notItsFault             // released at no cost: the provider or the machine failed
+	interrupted             // released at no cost, since the runner was told to stop
+	lost                    // the hub ended the lease
+)
+
+type outcome struct {
+	kind outcomeKind
+	said string
+}
+
+func failure(kind outcomeKind, format string, args ...any) outcome {
+	return outcome{kind, fmt.Sprintf(format, args...)}
+}
+
+func (r *Runner) newAttempt(claim api.Claim, slot int) *attempt {
+	a := &attempt{Runner: r, claim: claim, slot: slot, started: time.Now()}
+	id := fmt.Sprintf("%s-%d-%s", url.PathEscape(claim.Project), claim.IssueNumber, a.started.UTC().Format("20060102T150405.000Z"))
+	a.dir, a.logPath = filepath.Join(r.folder.clones(), id), filepath.Join(r.folder.logs(), id+".log")
+	a.clone = clone{cache: r.folder.copies.Of(cacheKey(claim)), gateway: gatewayOf(r.hub.client, claim)}
+	return a
+}
+
+func (a *attempt) name() string { return fmt.Sprintf("%s#%d", a.claim.Project, a.claim.IssueNumber) }
+
+func (a *attempt) lease() api.LeaseArgs { return api.LeaseArgs{LeaseID: a.claim.LeaseID} }
+
+// run sees the lease to its end. When working ends the agent is stopped, and the rest has saveTimeout.
+func (a *attempt) run(working context.Context) outcome {
+	a.opts.Log(fmt.Sprintf("%s claimed: %s", a.name(), a.claim.Issue.Title))
+	held, lose := context.WithCancelCause(context.WithoutCancel(working))
+	a.lose = lose
+	defer lose(nil)
+	agentCtx, stopAgent := context.WithCancel(held)
+	defer stopAgent()
+	defer context.AfterFunc(working, func() {
+		stopAgent()
+		time.AfterFunc(saveTimeout, func() { lose(errors.New("the runner was stopped, and the hub did not answer in time")) })
+	})()
+
+	beating, stopBeating := context.WithCancel(held)
+	defer stopBeating()
+	go a.keepAlive(beating)
+
+	var o outcome
+	var err error
+	if a.log, err = os.OpenFile(a.logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+		o = failure(notItsFault, "the runner cannot write its log: %v", err)
+	} else {
+		defer a.log.Close()
+		o = a.work(held, agentCtx)
+	}
+	if stopBeating(); o.kind != completed && o.kind != lost {
+		o = a.release(held, o)
+	}
+	a.note(a.describe(o))
+	if !a.unsaved {
+		if err := worktree.Remove(a.dir); err != nil {
+			a.opts.Log(err.Error())
+		}
+	}
+	return o
+}
+
+func (a *attempt) release(ctx context.Context, o outcome) outcome {
+	_, err := call[api.LeaseEnd](ctx, a.hub, "release_issue", api.ReleaseArgs{
+		LeaseArgs: a.lease(), Reason: text.Shorten(text.Clean(o.said), maxText), Usage: a.progress.usage(), ProviderFailed: o.kind != failed,
+	})
+	if err != nil {
+		return outcome{lost, message(cmp.Or(context.Cause(ctx), err))}
+	}
+	return o
+}
+
+// keepAlive renews the lease until ctx ends. It does so far more often than that needs,
+// since this is also how the hub hears of spending, and the runner of a lease's end.
+func (a *attempt) keepAlive(ctx context.Context) {
+	every := min(max(a.claim.ExpiresAt.Sub(a.claim.ClaimedAt)/3, 100*time.Millisecond), 10*time.Second)
+	for sleep(ctx, every) && a.heartbeat(ctx) {
+	}
+}
+
+// heartbeat waits for the hub, and reports whether the lease lives.
+func (a *attempt) heartbeat(ctx context.Context) bool {
+	used := a.progress.usage()
+	_, err := call[api.Heartbeat](ctx, a.hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: a.lease(), Note: a.progress.lastLine(), Usage: used})
+	if used.OutputTokens > 0 {
+		a.backoff.succeeded(a.started) // The provider answers.
+	}
+	if isLost(err) {
+		a.lose(err)
+	}
+	return ctx.Err() == nil && !isLost(err)
+}
+
+// note adds a line of the runner's own to the log.
+func (a *attempt) note(line string) {
+	_, _ = fmt.Fprintln(a.log, "leasehub:", text.Clean(line)) // The work matters more than its log.
+}
+
+func (a *attempt) describe(o outcome) string {
+	verb := "released"
+	switch o.kind {
+	case completed:
+		verb = "completed"
+	case lost:
+		verb = "lost its lease"
+	}
+	line := fmt.Sprintf("%s %s after %v", a.name(), verb, time.Since(a.started).Round(time.Second))
+	if cost := a.progress.usage().CostUSD; cost > 0 {
+		line += fmt.Sprintf(" and $%.2f", cost)
+	}
+	if line += ": " + text.Shorten(text.Line(o.said), 400); o.kind != completed {
+		line += "; the log is " + a.logPath
+	}
+	if a.unsaved {
+		line += "; what was not pushed is in " + a.workDir()
+	}
+	return line
+}

@@ -1,0 +1,156 @@
+// Package runner is `leasehub work`: a client of the hub that keeps some agents busy.
+//
+// One loop claims an issue whenever a slot is free, and an attempt sees it through: it makes
+// a clone, runs the agent there as a supervised task, commits what that left, pushes, and
+// completes or releases the lease. The hub knows nothing of runners, and the agent nothing of
+// the hub. Once the agent has had a clone, git runs on it only inside the sandbox.
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/cli/client"
+)
+
+// Options says what a runner is to do.
+type Options struct {
+	Hub *client.Client
+	// Worker is the agent, and Name what people see it called.
+	Worker config.Worker
+	Name   string
+	Slots  int
+	// Drain ends the runner once no more work can come without a person.
+	Drain   bool
+	Project string
+	Labels  []string
+
+	// Sandbox has the agent's limits and toolchains, and Hidden what it must not see in those.
+	Sandbox   config.Sandbox
+	Hidden    []string
+	NoSandbox bool
+	// Dir holds the clones and logs, and Program is the path of this program.
+	Dir, Program string
+
+	// Log is told each thing that happens, in a line that may quote anyone's text.
+	Log func(line string)
+}
+
+// Runner works a backlog.
+type Runner struct {
+	opts    Options
+	folder  *folder
+	hub     *hub
+	slots   *slots
+	backoff backoff
+}
+
+// Open checks that the agent can be started, and takes a folder. The caller must Close the runner.
+func Open(ctx context.Context, opts Options) (*Runner, error) {
+	folder, err := openFolder(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runner{opts: opts, folder: folder, hub: newHub(opts.Hub, opts.Log), slots: newSlots(opts.Slots)}
+	if err := r.checkAgent(ctx); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	if left := folder.leftClones(); left > 0 {
+		opts.Log(fmt.Sprintf("%s holds %d earlier clones whose work may not have been pushed; remove them once you need none", folder.clones(), left))
+	}
+	return r, nil
+}
+
+// Close gives up the folder.
+func (r *Runner) Close() error { return r.folder.lock.Unlock() }
+
+// Run claims issues until claiming ends or the backlog is drained, and returns once their
+// attempts are over. When working ends, the agents are stopped, and their work is saved and released.
+func (r *Runner) Run(claiming, working context.Context) error {
+	var attempts sync.WaitGroup
+	defer attempts.Wait()
+	for {
+		slot, ok := r.slots.take(claiming)
+		if !ok {
+			return nil
+		}
+		claim, err := r.nextClaim(claiming)
+		if claim.Status != api.Claimed {
+			return err
+		}
+		a := r.newAttempt(claim, slot)
+		r.slots.fill(slot, a)
+		attempts.Go(func() {
+			outcome := a.run(working)
+			r.opts.Log(a.describe(outcome))
+			r.noteProvider(a, outcome)
+			r.slots.free(slot, outcome)
+		})
+	}
+}
+
+// nextClaim waits for an issue. It returns none if ctx ends, or the backlog is drained.
+func (r *Runner) nextClaim(ctx context.Context) (api.Claim, error) {
+	var wait api.Seconds // None at first, so that an empty backlog is told at once.
+	for r.backoff.await(ctx) {
+		busy := r.slots.busy() // An attempt that ends after the hub's answer may have requeued its issue.
+		claim, err := r.request(ctx, wait)
+		switch {
+		case claim.Status == api.Claimed:
+			r.backoff.claimed()
+			return claim, nil
+		case ctx.Err() != nil:
+		case err != nil:
+			return claim, err
+		case r.opts.Drain && busy == 0 && claim.InFlight == 0:
+			r.opts.Log("nothing is left to wait for: " + whyNoWork(claim))
+			return claim, nil
+		case r.slots.noteIdle(whyNoWork(claim)) && busy == 0:
+			r.opts.Log("waiting for work: " + whyNoWork(claim))
+		}
+		if wait = 25; r.opts.Drain || r.backoff.active() {
+			wait = 1 // Nothing wakes a request when the last issue lands.
+		}
+	}
+	return api.Claim{}, nil
+}
+
+// request repeats its call under one key, so that a lost answer leaves no lease behind.
+func (r *Runner) request(ctx context.Context, wait api.Seconds) (api.Claim, error) {
+	keyed := *r.hub.client
+	keyed.IdempotencyKey = rand.Text()
+	args := api.RequestWorkArgs{Labels: r.opts.Labels, WorkerID: r.opts.Name, WaitSeconds: &wait}
+	args.Project = r.opts.Project
+	ask := func(ctx context.Context) (api.Claim, error) {
+		return client.Call[api.Claim](ctx, &keyed, "request_work", args)
+	}
+	claim, err := retry(ctx, r.hub, ask)
+	if errors.Is(err, context.Canceled) {
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		wait = 0
+		return ask(last)
+	}
+	return claim, err
+}
+
+func whyNoWork(claim api.Claim) string {
+	if len(claim.Details) > 0 {
+		return claim.Reason + " (" + claim.Details[0] + ")"
+	}
+	return claim.Reason
+}
+
+func (r *Runner) noteProvider(a *attempt, o outcome) {
+	if o.kind != notItsFault {
+		r.backoff.succeeded(a.started)
+	} else if pause := r.backoff.failed(a.started); pause > 0 {
+		r.opts.Log(fmt.Sprintf("taking no issue for %v", pause))
+	}
+}

@@ -1,0 +1,152 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/run/agent"
+	"github.com/leasehub/leasehub/internal/run/sandbox"
+	"github.com/leasehub/leasehub/internal/run/task"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+// followInterval is how often a running agent's output is read.
+const followInterval = 250 * time.Millisecond
+
+// turn is how one run of the agent ended.
+type turn struct {
+	// ended is completed, with the agent's summary, if the agent holds its work to be done.
+	ended outcome
+}
+
+// runTurn runs the agent until it ends, or ctx does. Either way all its processes are gone after it.
+func (a *attempt) runTurn(ctx context.Context, input string) turn {
+	a.turns++
+	a.progress.nextTurn()
+	a.progress.say("starting the agent")
+	dir := filepath.Join(a.dir, "turn-"+strconv.Itoa(a.turns))
+	artifacts := filepath.Join(dir, "artifacts")
+	spec, err := a.spec(dir, artifacts, input)
+	var ended <-chan struct{}
+	if err == nil {
+		ended, err = task.Start(a.opts.Program, spec)
+	}
+	if err != nil {
+		return turn{failure(notItsFault, "the runner cannot start the agent: %v", err)}
+	}
+	a.unsaved = true
+	defer context.AfterFunc(ctx, spec.Stop)()
+
+	secrets, output := task.SecretsOf(spec.Secrets), agent.OutputOf(a.opts.Worker)
+	var written api.Usage
+	follow(spec.Log(), io.MultiWriter(output, a.log), ended, func() {
+		if used, err := readArtifact(artifacts, agent.UsageFile, agent.ParseUsage); err == nil { // It may be half written.
+			written = used
+		}
+		used := output.UsageOr(written)
+		used.Model = text.Shorten(text.Line(secrets.Mask(used.Model)), 90)
+		a.progress.setTurn(used)
+		a.progress.say(output.LastLine())
+	})
+	if _, err := readArtifact(artifacts, agent.UsageFile, agent.ParseUsage); err != nil && !errors.Is(err, os.ErrNotExist) {
+		a.opts.Log(a.name() + " has an invalid " + agent.UsageFile + ": " + err.Error())
+	}
+	report, err := readArtifact(artifacts, agent.ReportFile, agent.ParseReport)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		a.opts.Log(a.name() + " has an invalid " + agent.ReportFile + ": " + err.Error())
+	}
+	o := judge(spec.Examine(), output, report)
+	o.said = strings.TrimSpace(text.Clean(secrets.Mask(o.said)))
+	return turn{o}
+}
+
+// judge says what a turn's end means for the issue.
+func judge(end task.Autopsy, output *agent.Output, report agent.Report) outcome {
+	summary := cmp.Or(summarize(report), output.Summary())
+	if end.ExitCode == nil || *end.ExitCode == task.ExitNoSandbox {
+		return outcome{notItsFault, "the agent did not run to its end. " + end.Verdict}
+	}
+	if why := output.ProviderFailure(*end.ExitCode); why != "" {
+		return outcome{notItsFault, "the agent's provider failed: " + why}
+	}
+	switch status := strings.ToLower(strings.TrimSpace(report.Status)); {
+	case *end.ExitCode != 0:
+		return failure(failed, "the agent failed. %s %s", end.Verdict, cmp.Or(summary, output.LastLine()))
+	case slices.Contains([]string{"blocked", "partial", "failed"}, status):
+		return failure(failed, "the agent reports its work as %s. %s", status, summary)
+	}
+	return outcome{completed, summary}
+}
+
+func summarize(report agent.Report) string {
+	return strings.TrimSpace(report.Summary + list("\n\nChecks:", report.Checks) + list("\n\nRisks:", report.Risks))
+}
+
+func list(heading string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return heading + "\n- " + strings.Join(items, "\n- ")
+}
+
+// spec describes a turn's task. The agent's home and /tmp are one folder, which lasts for the attempt.
+func (a *attempt) spec(dir, artifacts, input string) (task.Spec, error) {
+	launch, err := a.launch()
+	tmp := filepath.Join(a.dir, "tmp")
+	if err := errors.Join(err, os.MkdirAll(artifacts, 0o700), os.MkdirAll(tmp, 0o700)); err != nil {
+		return task.Spec{}, err
+	}
+	box := a.cloneBox()
+	box.Toolchains = slices.Concat(box.Toolchains, launch.Toolchains)
+	box.Mounts = append(box.Mounts, a.mount(artifacts, true),
+		sandbox.Mount{Host: tmp, Path: "/tmp", Writable: true},
+		sandbox.Mount{Host: tmp, Path: "/dev/shm", Writable: true},
+		sandbox.Mount{Host: a.opts.Program, Path: inside + "/bin/leasehub"})
+	box.Env = slices.Concat(box.Env, launch.Env, []string{
+		"LEASEHUB_ISSUE=" + strconv.Itoa(a.claim.IssueNumber), "LEASEHUB_PROJECT=" + a.claim.Project, "LEASEHUB_ARTIFACTS=" + a.seenAt(artifacts),
+	})
+	spec := task.Spec{
+		Task: task.Task{Evidence: filepath.Join(dir, "evidence"), Control: filepath.Join(dir, "control")},
+		Box:  box, Command: launch.Setup + launch.Command, Stdin: input, Secrets: launch.Secrets, Mute: true, Owner: os.Getpid(),
+		Timeout: a.opts.Worker.Timeout, IdleTimeout: a.opts.Worker.IdleTimeout, MaxOutput: a.opts.Sandbox.MaxOutput,
+	}
+	if !a.opts.NoSandbox {
+		spec.Network = task.Network{ReadOnly: a.opts.Sandbox.ReadOnlyDomains, Full: launch.Hosts}
+	}
+	return spec, nil
+}
+
+// follow copies a growing log until ended is closed, and calls read after each time. The copy ends in a newline.
+func follow(path string, to io.Writer, ended <-chan struct{}, read func()) {
+	log, err := os.Open(path)
+	if err == nil {
+		defer log.Close()
+	}
+	for last := false; !last; read() {
+		select {
+		case <-ended:
+			last = true
+		case <-time.After(followInterval):
+		}
+		if _, _ = io.Copy(to, log); last { // The task's evidence says how it ended, whatever becomes of its output.
+			_, _ = io.WriteString(to, "\n")
+		}
+	}
+}
+
+func readArtifact[T any](dir, name string, parse func([]byte) (T, error)) (value T, err error) {
+	content, err := task.ReadArtifact(dir, name)
+	if err != nil {
+		return value, err
+	}
+	return parse(content)
+}

@@ -1,0 +1,173 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/text"
+)
+
+const (
+	// maxGitTries is how often git may fail while the hub answers.
+	maxGitTries = 4
+	// maxCorrections bounds the turns that follow work which cannot be handed in. The hub
+	// bounds those that follow a failed verify.
+	maxCorrections = 2
+)
+
+// work has the agent take turns until its work is accepted, or there is no more use in it.
+// Ctx lasts as long as the lease, and agentCtx as long as the agent may run.
+func (a *attempt) work(ctx, agentCtx context.Context) outcome {
+	if a.claim.CloneURL == "" {
+		return failure(notItsFault, "the project has no repository to clone; give it a path or a forge in server.yaml")
+	}
+	a.progress.say("cloning")
+	if err := a.retryGit(agentCtx, a.makeClone); agentCtx.Err() != nil {
+		return a.stopped(ctx)
+	} else if err != nil {
+		return failure(notItsFault, "the runner cannot make a clone: %v", err)
+	}
+
+	brief := a.brief(agentCtx)
+	for input, corrections := brief, 0; ; {
+		turn := a.runTurn(agentCtx, input)
+		if ctx.Err() != nil {
+			return a.stopped(ctx)
+		}
+		o, problem := a.handIn(ctx, agentCtx, turn)
+		if problem == nil {
+			return o
+		}
+		if !errors.Is(problem, api.VerifyFailed) {
+			if corrections++; corrections > maxCorrections {
+				return failure(failed, "the work cannot be handed in: %s", message(problem))
+			}
+		}
+		if !a.heartbeat(ctx) { // The last failure of verify ends the lease.
+			return outcome{lost, message(problem)}
+		}
+		a.note("the work goes back to the agent: " + message(problem))
+		a.opts.Log(a.name() + " goes back to its agent: " + text.Shorten(text.Line(message(problem)), 200))
+		input = followUp(problem) + brief
+	}
+}
+
+// handIn saves a turn's work to the branch however the turn ended, and completes the lease
+// if it ended well. It returns an outcome, or else a problem that the agent may mend.
+func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, problem error) {
+	changed, err := a.save(ctx)
+	switch {
+	case ctx.Err() != nil || agentCtx.Err() != nil:
+		return a.stopped(ctx), nil
+	case t.ended.kind != completed:
+		return t.ended, nil
+	case errors.Is(err, worktree.ErrGit), errors.Is(err, forge.ErrRejected), errors.Is(err, forge.ErrConflict):
+		return outcome{}, err
+	case err != nil:
+		return failure(notItsFault, "the runner cannot push: %v", err), nil
+	}
+	// In a first turn the branch may have all that is needed already, from a holder who was lost.
+	switch differs, err := a.clone.changesBase(ctx, a.clone.handed); {
+	case err != nil:
+		return failure(notItsFault, "the runner cannot read the work: %v", err), nil
+	case !differs, !changed && a.turns > 1:
+		return failure(failed, "the agent changed nothing. %s", t.ended.said), nil
+	}
+
+	done, err := a.complete(agentCtx, t.ended.said)
+	switch {
+	case err == nil:
+		return outcome{completed, describeCompletion(done)}, nil
+	case agentCtx.Err() != nil:
+		return a.stopped(ctx), nil
+	case isLost(err):
+		return outcome{lost, message(err)}, nil
+	case errors.Is(err, api.SandboxUnavailable):
+		return outcome{notItsFault, message(err)}, nil
+	case errors.Is(err, api.VerifyFailed), changed && (errors.Is(err, api.NotReady) || errors.Is(err, api.Conflict)):
+		return outcome{}, err
+	}
+	return failure(failed, "the hub did not take the work: %s. %s", message(err), t.ended.said), nil
+}
+
+// save commits and pushes what the agent left, and reports whether that was anything.
+func (a *attempt) save(ctx context.Context) (changed bool, err error) {
+	a.progress.say("pushing")
+	commit, err := a.commit(ctx)
+	if changed = commit != a.clone.handed; err == nil && changed {
+		err = a.retryGit(ctx, func(ctx context.Context) error { return a.push(ctx, commit) })
+	}
+	if a.unsaved = err != nil; a.unsaved {
+		a.note("the work is not saved: " + err.Error())
+	}
+	return changed, err
+}
+
+// complete waits for the project's verify command, however long that takes.
+func (a *attempt) complete(ctx context.Context, summary string) (done api.Completion, err error) {
+	a.progress.say("completing")
+	args := api.CompleteArgs{LeaseArgs: a.lease(), Summary: text.Shorten(summary, maxText), Usage: a.progress.usage()}
+	// A heartbeat that meets the ended lease must not cut off the answer which says that it was completed.
+	ctx, cancel := a.untilStopped(ctx)
+	defer cancel()
+	for {
+		if done, err = call[api.Completion](ctx, a.hub, "complete_issue", args); done.Status != api.Verifying {
+			return done, err
+		}
+		a.progress.say("verifying")
+	}
+}
+
+// untilStopped returns a context that ends with ctx, unless that is for the loss of the lease.
+func (a *attempt) untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if !isLost(context.Cause(ctx)) {
+			cancel()
+		}
+	})
+	return lasting, func() { stop(); cancel() }
+}
+
+func describeCompletion(done api.Completion) string {
+	said := fmt.Sprintf("commit %.10s", done.Commit)
+	if done.PRNumber != 0 {
+		said = fmt.Sprintf("pull request #%d", done.PRNumber)
+	}
+	if done.Verified {
+		said += ", verified"
+	}
+	return strings.TrimSuffix(said+". "+done.Warning, ". ")
+}
+
+// stopped is the outcome of an attempt whose lease was lost, or whose runner was told to stop.
+func (a *attempt) stopped(ctx context.Context) outcome {
+	if ctx.Err() != nil {
+		return outcome{lost, message(context.Cause(ctx))}
+	}
+	if a.clone.pushed == "" || a.unsaved {
+		return outcome{interrupted, "the runner was stopped"}
+	}
+	return outcome{interrupted, "the runner was stopped; the unfinished work is on the branch"}
+}
+
+// retryGit repeats a step that talks to the gateway. Git's errors do not tell a hub that is
+// down from a lease that has ended, so a heartbeat waits for the one and finds out the other.
+func (a *attempt) retryGit(ctx context.Context, step func(context.Context) error) error {
+	for try := 1; ; try++ {
+		err := step(ctx)
+		if err == nil || try == maxGitTries || errors.Is(err, forge.ErrRejected) || errors.Is(err, forge.ErrConflict) {
+			return err
+		}
+		a.note("trying again after: " + err.Error())
+		if !a.heartbeat(ctx) || !sleep(ctx, hubBackoff.Delay(2*(try-1), nil)) {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+	}
+}
