@@ -29,8 +29,10 @@ type preset struct {
 	// pointAt returns the arguments that say so too, for a program that ignores the variable.
 	pointAt func(baseURL string) []string
 	login   login
-	// setup is lines of bash that it needs in a sandbox.
-	setup string
+	// setup is lines of bash that it needs in a sandbox, and unconfinedSetup those that it needs without one.
+	setup, unconfinedSetup string
+	// noLoginCode is its exit code when it cannot sign in, if it then prints no event.
+	noLoginCode int
 	// newReader returns what turns the lines of one run into its progress.
 	newReader func() reader
 }
@@ -49,8 +51,8 @@ func Preset(name string) (config.Worker, bool) {
 
 // Launch is what a sandbox needs to run an agent.
 type Launch struct {
-	// Setup is lines of bash that put the login into HOME, for the shell that then runs Command.
-	// It is only for a sandbox: in the user's own home it would replace and remove their files.
+	// Setup is lines of bash for the shell that then runs Command. That of Prepare puts the login
+	// into HOME, and is only for a sandbox: it would replace and remove the user's own files.
 	Setup string
 	// Command is for bash.
 	Command string
@@ -64,7 +66,13 @@ type Launch struct {
 
 // Prepare finds a profile's program and login in this process's environment and home.
 // Call it for each run, since a login file changes whenever its program renews it.
-func Prepare(w config.Worker) (Launch, error) {
+func Prepare(w config.Worker) (Launch, error) { return prepare(w, true) }
+
+// PrepareUnconfined is Prepare for a command that has the user's own home and environment. It
+// changes nothing in that home, and needs no login: the program may have one in a keychain.
+func PrepareUnconfined(w config.Worker) (Launch, error) { return prepare(w, false) }
+
+func prepare(w config.Worker, confined bool) (Launch, error) {
 	for _, name := range w.Env {
 		if _, set := os.LookupEnv(name); !set {
 			return Launch{}, fmt.Errorf("the variable %s is not set where leasehub runs", name)
@@ -84,7 +92,7 @@ func Prepare(w config.Worker) (Launch, error) {
 		return Launch{}, err
 	}
 	signIn := p.login.find()
-	if len(signIn.secrets) == 0 && len(w.Command) == 0 { // A profile's own command may have a login of another kind.
+	if confined && len(signIn.secrets) == 0 && len(w.Command) == 0 { // A profile's own command may have a login of another kind.
 		return Launch{}, fmt.Errorf("%s has no login: %w", p.title, signIn.missing)
 	}
 	baseURL, hosts, err := p.endpoint(signIn)
@@ -97,6 +105,9 @@ func Prepare(w config.Worker) (Launch, error) {
 	}
 	launch.Setup, launch.Command = signIn.script(text.ShellWords(append(command, w.Args...)))
 	launch.Setup, launch.Command = launch.Setup+p.setup, installed.setup+launch.Command
+	if !confined {
+		launch.Setup = p.unconfinedSetup
+	}
 	launch.Env = slices.Concat(p.env, variables(p.baseURL), variables(p.settings...))
 	launch.Hosts = append(launch.Hosts, hosts...)
 	launch.Toolchains = installed.shown

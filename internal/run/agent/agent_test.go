@@ -161,3 +161,14 @@ func TestALoginFileIsInTheNewHomeOnlyWhileTheCommandRuns(t *testing.T) {
 		t.Errorf("the login is left: %v", err)
 	}
 }
+
+func TestWithNoSandboxALoginIsTheProgramsOwnAffair(t *testing.T) {
+	h := newHome(t)
+	h.install("claude", "versions/2", native)
+	for range 2 { // with no login file, and then with one
+		if launch, err := agent.PrepareUnconfined(config.Worker{Preset: "claude"}); err != nil || launch.Setup != "" {
+			t.Errorf("got the setup %q, and %v", launch.Setup, err)
+		}
+		h.write(".claude/.credentials.json", `{"accessToken": "the-token-in-the-file"}`)
+	}
+}

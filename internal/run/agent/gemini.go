@@ -21,7 +21,12 @@ var gemini = preset{
 		keySetup:  geminiSettings("gemini-api-key"), fileSetup: geminiSettings("oauth-personal"),
 		advice: "run `gemini` and sign in",
 	},
-	newReader: func() reader { return &geminiReader{} },
+	// A base URL fails unless settings name the kind of login. If the user's do not, it gets a home for the run.
+	unconfinedSetup: `if [[ $GOOGLE_GEMINI_BASE_URL ]] && ! grep -qs selectedType "${GEMINI_CLI_HOME:-$HOME}/.gemini/settings.json"; then
+export GEMINI_CLI_HOME=${LEASEHUB_ARTIFACTS:?}/gemini
+` + geminiSettings("gemini-api-key") + "fi\n",
+	noLoginCode: 41,
+	newReader:   func() reader { return &geminiReader{} },
 }
 
 // geminiSettings names the kind of login, which it would guess wrongly from a base URL,
@@ -29,7 +34,7 @@ var gemini = preset{
 func geminiSettings(kind string) string {
 	settings := `{"security": {"auth": {"selectedType": "` + kind + `"}}, "privacy": {"usageStatisticsEnabled": false},
 "context": {"includeDirectories": ["${LEASEHUB_ARTIFACTS:-.}"]}}`
-	return `mkdir -p "$HOME/.gemini" && echo '` + settings + `' >"$HOME/.gemini/settings.json" || exit` + "\n"
+	return `(dir=${GEMINI_CLI_HOME:-$HOME}/.gemini && mkdir -p "$dir" && echo '` + settings + `' >"$dir/settings.json") || exit` + "\n"
 }
 
 type geminiEvent struct {

@@ -36,7 +36,8 @@ type reader interface {
 
 // Output follows an agent's merged stdout and stderr. It is safe for concurrent use.
 type Output struct {
-	price config.Price
+	price       config.Price
+	noLoginCode int
 
 	mu      sync.Mutex
 	reader  reader // nil for a plain command
@@ -52,7 +53,7 @@ func NewOutput(preset string) *Output { return OutputOf(config.Worker{Preset: pr
 func OutputOf(w config.Worker) *Output {
 	o := &Output{price: w.Price}
 	if p, known := presets[w.Preset]; known {
-		o.reader = p.newReader()
+		o.reader, o.noLoginCode = p.newReader(), p.noLoginCode
 	}
 	return o
 }
@@ -139,6 +140,8 @@ func (o *Output) ProviderFailure(exitCode int) string {
 	switch {
 	case exitCode == 0:
 		return ""
+	case o.failure == "" && exitCode == o.noLoginCode:
+		return "bad key: " + last
 	case o.failure != "" || exitCode != ExitProviderFailed:
 		return o.failure
 	}

@@ -42,6 +42,7 @@ func TestOnlyTheProvidersOwnFailureIsBlamedOnIt(t *testing.T) {
 		"outage":                 {"codex", []string{`{"type":"turn.failed","error":{"message":"unexpected status 503"}}`}, 1, "outage: unexpected status 503"},
 		"stopped while retrying": {"claude", []string{claudeRetry}, 124, "outage: status 503"},
 		"retrying on stderr":     {"gemini", []string{"Attempt 1 failed with status 503.", "    at retry (chunk.js:429:1)"}, 124, "outage: Attempt 1 failed with status 503."},
+		"no sign-in":             {"gemini", []string{"Invalid auth method selected."}, 41, "bad key: Invalid auth method selected."},
 		"exit 75":                {"", []string{"Out of credit"}, 75, "it exited with 75: Out of credit"},
 		"exit 75 in silence":     {"", nil, 75, "it exited with 75"},
 
