@@ -54,6 +54,12 @@ type Config struct {
 	// MaxPush is the most bytes that one push to the git gateway may have. The default is 256MB.
 	MaxPush int64
 
+	// Budget is the default for each issue, and the bound on a day of all projects together.
+	Budget Budget
+	// MaxOpenPRs holds back new work while all projects together have that many open pull
+	// requests. Zero means no limit. Too low idles a fleet; too high buries the reviewers.
+	MaxOpenPRs int
+
 	Lease   Lease
 	Limits  Limits
 	Labels  Labels
@@ -173,6 +179,10 @@ type ProjectConfig struct {
 	OnChecksFailed Response
 	// MergeQueue is nil for a project whose work people merge.
 	MergeQueue *MergeQueue
+
+	// Budget and MaxOpenPRs are the project's own, beside the hub's. Zero means none.
+	Budget     Budget
+	MaxOpenPRs int
 
 	// Policy overrides the hub's for this project, key by key and tool by tool.
 	Policy Policy

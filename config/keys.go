@@ -27,6 +27,8 @@ func (c *Config) keys() keyTable {
 		"capacity":           parsed(&c.Capacity, parsePositive),
 		"lease":              c.Lease.keys().read,
 		"limits":             c.Limits.keys().read,
+		"budget":             c.Budget.keys().read,
+		"max_open_prs":       parsed(&c.MaxOpenPRs, parseLimit),
 		"labels":             c.Labels.keys().read,
 		"phases":             c.Phases.keys().readAnyCase,
 		"projects":           c.readProjects,
@@ -68,6 +70,8 @@ func (p *ProjectConfig) keys() keyTable {
 		"on_pr_closed":         parsed(&p.OnPRClosed, parseResponse),
 		"on_conflict":          parsed(&p.OnConflict, parseResponse),
 		"on_checks_failed":     parsed(&p.OnChecksFailed, parseResponse),
+		"budget":               p.Budget.keys().read,
+		"max_open_prs":         parsed(&p.MaxOpenPRs, parseLimit),
 		"merge_queue":          p.readMergeQueue,
 		"policy":               p.Policy.keys().read,
 	}

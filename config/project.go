@@ -46,6 +46,7 @@ func (p *ProjectConfig) normalize() problems {
 	}
 	p.normalizeName(&found)
 	p.normalizeMergeQueue(&found)
+	p.checkBrakes(&found)
 	return found
 }
 

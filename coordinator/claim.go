@@ -37,7 +37,11 @@ type ClaimResult struct {
 	Phase     config.Phase
 	Attempt   int
 	Branch    string
-	Issue     Issue
+	// BaseBranch is the default branch, on which the work will land. It is empty until the
+	// hub has read the repository. Verify is the project's verify command, if it has one.
+	BaseBranch string
+	Verify     string
+	Issue      Issue
 	// Earlier holds the issue's last few leases, oldest first.
 	Earlier []Attempt
 	// Commit is the last that the hub accepted for Branch, if any, and Undelivered why it is not on the forge.
@@ -169,18 +173,20 @@ func (c *ForgeWorkCoordinator) claimResult(tx *store.Tx, is *issue, l *lease, fi
 		return nil, err
 	}
 	claim := &ClaimResult{
-		LeaseID:   l.id,
-		Project:   is.project.Name,
-		Owner:     is.project.Owner,
-		Repo:      is.project.Repo,
-		WorkerID:  l.worker,
-		ClaimedAt: l.claimedAt,
-		ExpiresAt: l.expiresAt,
-		Phase:     phase,
-		Attempt:   l.attempt,
-		Branch:    branches.Name(is.Number),
-		Issue:     c.view(is),
-		Rework:    is.openRework(),
+		LeaseID:    l.id,
+		Project:    is.project.Name,
+		Owner:      is.project.Owner,
+		Repo:       is.project.Repo,
+		WorkerID:   l.worker,
+		ClaimedAt:  l.claimedAt,
+		ExpiresAt:  l.expiresAt,
+		Phase:      phase,
+		Attempt:    l.attempt,
+		Branch:     branches.Name(is.Number),
+		BaseBranch: is.standing.baseBranch,
+		Verify:     is.project.Verify,
+		Issue:      c.view(is),
+		Rework:     is.openRework(),
 	}
 	if first {
 		return claim, nil

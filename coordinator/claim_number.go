@@ -67,6 +67,8 @@ func (c *ForgeWorkCoordinator) claimable(tx *store.Tx, r reach, is *issue) error
 		return refuse(AlreadyClaimed, fmt.Sprintf("is held by %q until %s", l.worker, l.expiresAt.Format(time.RFC3339)))
 	case is.status == statusClaimed:
 		return refuse(AlreadyClaimed, "was labelled as claimed by someone outside this hub")
+	case is.tally.parkedFor == parkedForBudget:
+		return refuse(NotReady, "waits for a person, because "+c.describeOverBudget(is))
 	case is.status != statusQueued && is.status != statusNone:
 		return refuse(NotReady, fmt.Sprintf("has the status %s until a person adds the label %s", statusName(is.status), c.cfg.Labels.Queued))
 	case is.saving:
@@ -74,6 +76,12 @@ func (c *ForgeWorkCoordinator) claimable(tx *store.Tx, r reach, is *issue) error
 	case is.blocked, is.waitsFor != 0, c.hidesDependency(r, is):
 		blockers, err := blockedBy(tx, r, is)
 		return cmp.Or(err, refuse(NotReady, "is blocked by "+strings.Join(blockers, "; ")))
+	}
+	if c.overBudget(is) {
+		return refuse(NotReady, "is not handed out, because "+c.describeOverBudget(is))
+	}
+	if brake, err := c.brakeOnIssue(tx, is); err != nil || brake.Reason != "" {
+		return cmp.Or[error](err, newError(NotReady, fmt.Sprintf("%s#%d is not handed out, because %s", is.project.Name, is.Number, brake), "Call again after that"))
 	}
 	phase, err := is.phaseIn(tx)
 	if err == nil && !c.cfg.Phases.Admits(phase, is.agentTypes()) {

@@ -25,6 +25,8 @@ type ClaimInfo struct {
 	ExpiresAt time.Time
 	Attempt   int
 	Note      string
+	// CostUSD is what the holder has reported so far.
+	CostUSD float64
 }
 
 // GetClaimInfo implements [WorkCoordinator].
@@ -38,14 +40,15 @@ func (c *ForgeWorkCoordinator) GetClaimInfo(ctx context.Context, caller Caller, 
 
 const selectClaims = `
 	SELECT i.project, i.number, i.title, NOT i.leased AS external, coalesce(l.worker, '') AS worker,
-		coalesce(l.claimed_at, i.updated_at) AS claimed_at, l.expires_at, coalesce(l.attempt, 0) AS attempt, coalesce(l.note, '') AS note
+		coalesce(l.claimed_at, i.updated_at) AS claimed_at, l.expires_at, coalesce(l.attempt, 0) AS attempt, coalesce(l.note, '') AS note,
+		coalesce(l.cost_usd, 0) AS cost_usd
 	FROM issues i LEFT JOIN leases l ON l.project = i.project AND l.number = i.number AND l.ended_at = 0
 	WHERE i.readiness = 'claimed'`
 
 func (c *ForgeWorkCoordinator) scanClaimInfo(tx *store.Tx) func(store.Row) (ClaimInfo, error) {
 	return func(row store.Row) (info ClaimInfo, err error) {
 		var project projects.Key
-		err = row.Scan(&project, &info.IssueNumber, &info.Title, &info.External, &info.WorkerID, &info.ClaimedAt, &info.ExpiresAt, &info.Attempt, &info.Note)
+		err = row.Scan(&project, &info.IssueNumber, &info.Title, &info.External, &info.WorkerID, &info.ClaimedAt, &info.ExpiresAt, &info.Attempt, &info.Note, &info.CostUSD)
 		info.Project, info.Duration = c.registry.NameOf(project), tx.Now().Sub(info.ClaimedAt)
 		return info, err
 	}

@@ -64,6 +64,9 @@ type ForgeWorkCoordinator struct {
 	idle         idleWorkers
 	onLease      func(LeaseEvent) // may be nil
 
+	hubLimits atomic.Pointer[limits]
+	brakesMet brakesMet
+
 	unusable        atomic.Pointer[unusableProjects]
 	loadingUnusable sync.Mutex
 
@@ -74,8 +77,8 @@ type ForgeWorkCoordinator struct {
 
 var _ WorkCoordinator = (*ForgeWorkCoordinator)(nil)
 
-// New returns a coordinator. Of cfg it uses the intervals, the lease limits, the
-// labels and the phase table; start from [config.Defaults] to make one by hand.
+// New returns a coordinator. Of cfg it uses the intervals, the lease limits, the budget,
+// max_open_prs, the labels and the phase table; start from [config.Defaults] to make one by hand.
 func New(db *store.DB, registry *projects.Registry, cfg *config.Config, log *slog.Logger) *ForgeWorkCoordinator {
 	c := &ForgeWorkCoordinator{
 		db:       db,
@@ -90,6 +93,7 @@ func New(db *store.DB, registry *projects.Registry, cfg *config.Config, log *slo
 		states:   make(map[projects.Key]*projectState),
 		slots:    make(map[string]chan struct{}),
 	}
+	c.SetLimits(cfg)
 	c.pulls = &pulls.Service{DB: db, Registry: registry, Leader: c.leader, LockIssue: c.lockForPull, ListInReview: c.listInReview, Log: log}
 	return c
 }

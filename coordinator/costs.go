@@ -9,7 +9,7 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-// Cost is the usage that workers reported for a group of ended leases.
+// Cost is the usage that workers reported for a group of leases.
 type Cost struct {
 	Name         string // of the project, issue, worker or model
 	Leases       int
@@ -23,13 +23,16 @@ type Cost struct {
 type CostSummary struct {
 	Total                                 Cost
 	ByProject, ByIssue, ByWorker, ByModel []Cost
+	// WithoutCost counts the leases, live ones too, that have reported no cost. No budget sees them.
+	WithoutCost int
 	// Cut says that some kind has more groups than are shown.
 	Cut bool
 }
 
 const shownCosts = 25
 
-// Costs sums the leases that ended since a time, in one project or in all in reach.
+// Costs sums the leases that ended since a time, and the live ones that have reported usage,
+// in one project or in all in reach.
 func (c *ForgeWorkCoordinator) Costs(ctx context.Context, caller Caller, project string, since time.Time) (*CostSummary, error) {
 	list, err := c.ProjectsToSurvey(caller, Manager, project)
 	if err != nil {
@@ -60,7 +63,10 @@ func (c *ForgeWorkCoordinator) Costs(ctx context.Context, caller Caller, project
 		if len(total) > 0 {
 			summary.Total = total[0]
 		}
-		return &summary, nil
+		args := store.Args{since}
+		query := `SELECT count(*) FROM leases WHERE (ended_at = 0 OR ended_at >= $1) AND cost_usd = 0 AND project IN ` + store.In(&args, projects.Keys(list))
+		err := tx.QueryRow(query, args...).Scan(&summary.WithoutCost)
+		return &summary, err
 	})
 }
 
@@ -72,8 +78,9 @@ func sumCosts(tx *store.Tx, name string, list []*projects.Project, since time.Ti
 			CAST(sum(input_tokens) AS BIGINT), CAST(sum(output_tokens) AS BIGINT), sum(cost_usd)
 		FROM (
 			SELECT ` + name + ` AS name, input_tokens, output_tokens, cost_usd FROM leases
-			WHERE ended_at <> 0 AND ended_at >= $1 AND project IN ` + store.In(&args, projects.Keys(list)) + `
-		) ended GROUP BY name ORDER BY 6 DESC, 5 DESC, 4 DESC, 1 LIMIT $2`
+			WHERE (ended_at > 0 AND ended_at >= $1 OR ended_at = 0 AND (input_tokens + output_tokens > 0 OR cost_usd > 0))
+				AND project IN ` + store.In(&args, projects.Keys(list)) + `
+		) counted GROUP BY name ORDER BY 6 DESC, 5 DESC, 4 DESC, 1 LIMIT $2`
 	return store.All(tx, func(row store.Row) (c Cost, err error) {
 		err = row.Scan(&c.Name, &c.Leases, &c.Reported, &c.InputTokens, &c.OutputTokens, &c.CostUSD)
 		return c, err

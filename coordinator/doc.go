@@ -21,6 +21,13 @@
 //     maximum life. A lease that was live when every hub stopped gets one more
 //     period to renew.
 //
+// # Brakes
+//
+// A pause, a spent day and max_open_prs are read from the store in the claim's own
+// transaction, so they hold on every hub at once. They stop claims and nothing else.
+// Only an issue's own budget ends a live lease. A lease's usage is the largest total
+// that its holder has reported, so no report counts twice.
+//
 // # Telling a person's change from the hub's own lag
 //
 // After a completion the forge still shows status:queued until the outbox

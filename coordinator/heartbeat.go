@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -34,7 +35,13 @@ type HeartbeatResult struct {
 
 // HeartbeatIssue implements [WorkCoordinator]. It causes no forge request.
 func (c *ForgeWorkCoordinator) HeartbeatIssue(ctx context.Context, caller Caller, leaseID, note string) (*HeartbeatResult, error) {
-	if err := within("note", note, maxMessageLength); err != nil {
+	return c.HeartbeatWithUsage(ctx, caller, leaseID, note, Usage{})
+}
+
+// HeartbeatWithUsage is HeartbeatIssue with the lease's total usage so far. If the issue's
+// budget is then spent it ends the lease, parks the issue and refuses with [LeaseLost].
+func (c *ForgeWorkCoordinator) HeartbeatWithUsage(ctx context.Context, caller Caller, leaseID, note string, total Usage) (*HeartbeatResult, error) {
+	if err := cmp.Or(within("note", note, maxMessageLength), total.check()); err != nil {
 		return nil, err
 	}
 	note = strings.TrimSpace(text.Clean(note))
@@ -52,6 +59,9 @@ func (c *ForgeWorkCoordinator) HeartbeatIssue(ctx context.Context, caller Caller
 		branch, err := branches.Load(tx, l.project, l.number)
 		if err == nil {
 			err = c.renew(tx, l)
+		}
+		if err == nil {
+			err = c.chargeLive(tx, is, l, total)
 		}
 		result = &HeartbeatResult{
 			Project:     is.project.Name,

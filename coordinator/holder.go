@@ -34,10 +34,21 @@ const maxMessageLength = 4000
 
 // ReleaseIssue implements [WorkCoordinator].
 func (c *ForgeWorkCoordinator) ReleaseIssue(ctx context.Context, caller Caller, leaseID, reason string, usage Usage) (*EndResult, error) {
-	if err := cmp.Or(checkReason(reason), usage.check()); err != nil {
+	return c.giveUp(ctx, caller, leaseID, ending{message: reason, usage: usage})
+}
+
+// ReleaseForProvider is ReleaseIssue for when the worker's provider has failed, and not the
+// work. It costs the issue no attempt, though one on which that keeps happening is parked.
+func (c *ForgeWorkCoordinator) ReleaseForProvider(ctx context.Context, caller Caller, leaseID, reason string, usage Usage) (*EndResult, error) {
+	return c.giveUp(ctx, caller, leaseID, ending{message: reason, usage: usage, providerFailed: true})
+}
+
+func (c *ForgeWorkCoordinator) giveUp(ctx context.Context, caller Caller, leaseID string, how ending) (*EndResult, error) {
+	if err := cmp.Or(checkReason(how.message), how.usage.check()); err != nil {
 		return nil, err
 	}
-	return c.finish(ctx, caller, leaseID, ending{outcome: events.Released, message: reason, usage: usage}, nil)
+	how.outcome = events.Released
+	return c.finish(ctx, caller, leaseID, how, nil)
 }
 
 func checkReason(reason string) error {
@@ -49,7 +60,7 @@ func checkReason(reason string) error {
 
 // finish ends a lease at its holder's request, unless check, which may be nil, fails.
 func (c *ForgeWorkCoordinator) finish(ctx context.Context, caller Caller, leaseID string, how ending, check func(*store.Tx, *issue, *lease) error) (*EndResult, error) {
-	how.message, how.usage.Model = strings.TrimSpace(text.Clean(how.message)), text.Line(how.usage.Model)
+	how.message = strings.TrimSpace(text.Clean(how.message))
 	var result *EndResult
 	var saving *issueKey
 	err := c.underLease(ctx, caller, leaseID, func(tx *store.Tx, is *issue, l *lease) (err error) {

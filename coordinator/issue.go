@@ -20,10 +20,17 @@ type issue struct {
 	forge.Issue
 	blockers []string // from the forge's own dependency feature, as owner/repo#12
 
-	phase config.Phase // the project's, once phaseIn has read it
+	standing standing // the project's, once phaseIn has read it
 
 	issueState
 	stored issueState // as last loaded or saved
+}
+
+// standing is what a claim needs to know of a project, and reads in one query.
+type standing struct {
+	phase      config.Phase
+	paused     bool // itself, or with the whole hub
+	baseBranch string
 }
 
 // issueState is what the hub knows of an issue beyond the forge's copy.
@@ -48,13 +55,14 @@ type issueState struct {
 	rework       reworkState
 	conflicts    []string // the paths on which it takes turns
 	waitsFor     int      // the issue whose turn it is, if not its own
+	tally        tally
 }
 
 const issueColumns = `
 	i.project, i.number, i.revision, i.status, i.seen, i.want, i.unconfirmed, i.in_flight_adds, i.in_flight_removals, i.in_flight_until,
 	i.touched, i.leased, i.blocked, i.saving, i.closing, i.readiness,
 	i.attempts, i.queued_at, i.note, i.note_pending, i.note_marker, i.note_id, i.forge_id, i.is_open, i.gone, i.not_planned,
-	i.person_queued, i.rounds, i.rework, i.conflicts, i.waits_for, i.trust,
+	i.person_queued, i.rounds, i.rework, i.conflicts, i.waits_for, i.trust, i.spent_usd, i.provider_failures, i.parked_for,
 	i.created_at, i.updated_at, i.labels, i.assignees, i.blockers, i.author, i.url, i.title, i.body `
 
 const selectIssues = `SELECT` + issueColumns + `FROM issues i `
@@ -74,7 +82,7 @@ func (c *ForgeWorkCoordinator) scanIssueAfter(first store.Args, row store.Row) (
 		&project, &is.Number, &is.revision, &is.status, &is.seen, &is.want, &is.unconfirmed, &is.inFlight.add, &is.inFlight.remove, &is.inFlightUntil,
 		&is.touched, &is.leased, &is.blocked, &is.saving, &is.closing, &is.readiness,
 		&is.attempts, &is.queuedAt, &is.note.text, &is.note.pending, &is.note.marker, &is.note.id, &is.ID, &is.Open, &is.gone, &is.NotPlanned,
-		&is.personQueued, &is.rounds, &rework, &is.conflicts, &is.waitsFor, &trust,
+		&is.personQueued, &is.rounds, &rework, &is.conflicts, &is.waitsFor, &trust, &is.tally.spentUSD, &is.tally.providerFailures, &is.tally.parkedFor,
 		&is.CreatedAt, &is.UpdatedAt, &is.Labels, &is.Assignees, &is.blockers, &is.Author, &is.URL, &is.Title, &is.Body)...)
 	if err == nil {
 		err = errors.Join(decodeStored(rework, &is.rework), decodeStored(trust, &is.trust))
@@ -127,12 +135,14 @@ func orNil[T any](row *T, err error) (*T, error) {
 	return row, nil
 }
 
-// phaseIn returns the phase of the issue's project, reading it once for the transaction that loaded the issue.
+// phaseIn returns the phase of the issue's project, reading its standing once for the transaction that loaded the issue.
 func (is *issue) phaseIn(tx *store.Tx) (_ config.Phase, err error) {
-	if is.phase == "" {
-		is.phase, err = is.project.PhaseIn(tx)
+	if s := &is.standing; s.phase == "" {
+		err = tx.QueryRow(`
+			SELECT phase, EXISTS (SELECT 1 FROM pauses WHERE project = $1 OR project = ''), coalesce((SELECT base_branch FROM mirrors WHERE project = $1), '')
+			FROM phases WHERE project = $1`, is.project.Key).Scan(&s.phase, &s.paused, &s.baseBranch)
 	}
-	return is.phase, err
+	return is.standing.phase, err
 }
 
 // everLeased goes by the status comment, which the first claim begins and nothing takes away.
@@ -171,6 +181,9 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 		is.inFlight.add, is.inFlight.remove, is.inFlightUntil,
 		is.personQueued, is.rounds, is.rework.encode(), is.conflicts, is.waitsFor, is.trust.encode())
 	if err != nil {
+		return err
+	}
+	if err := saveTally(tx, is); err != nil {
 		return err
 	}
 	if err := c.placeInQueue(tx, is); err != nil {

@@ -32,7 +32,7 @@ type lease struct {
 	ending
 }
 
-// ending is how a lease ended. It is zero while the lease lives.
+// ending is how a lease ended. While the lease lives it has only the usage so far.
 type ending struct {
 	outcome  events.Kind // Completed, Released, Expired, Revoked or Overruled
 	message  string      // the summary or the reason
@@ -40,6 +40,8 @@ type ending struct {
 	commit   string // that it delivered or left
 	verified bool
 	usage    Usage
+	// providerFailed says that a release is no fault of the work. It is not stored.
+	providerFailed bool
 }
 
 const leaseColumns = `
@@ -89,6 +91,8 @@ func (c *ForgeWorkCoordinator) renew(tx *store.Tx, l *lease) error {
 // end closes a live lease that was read under its issue's lock, and decides the issue's
 // next status, unless a person already has. The caller saves the issue.
 func (c *ForgeWorkCoordinator) end(tx *store.Tx, is *issue, l *lease, actor string, how ending) error {
+	is.charge(l, how.usage)
+	how.usage = l.usage
 	l.endedAt, l.ending, l.unsaved = tx.Now(), how, l.unsaved && how.outcome != events.Completed
 	err := tx.Exec(`
 		UPDATE leases SET ended_at = $2, outcome = $3, message = $4, pr_number = $5,
@@ -110,28 +114,45 @@ func (c *ForgeWorkCoordinator) end(tx *store.Tx, is *issue, l *lease, actor stri
 			return err
 		}
 	}
-	switch {
-	case l.outcome == events.Overruled:
-	case l.outcome == events.Completed:
-		is.rework.Open = false
-		is.setStatus(tx, statusNeedsQC)
-	case c.outOfRounds(is):
-		is.setStatus(tx, statusNeedsHuman)
-		err = is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: c.describeOutOfRounds(is)})
-	case !l.wasQueued:
-		is.setStatus(tx, statusNone)
-	case is.attempts < c.cfg.Lease.MaxAttempts:
-		is.setStatus(tx, statusQueued)
-	default:
-		is.setStatus(tx, statusNeedsHuman)
-		err = is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: fmt.Sprintf("%d attempts ended unfinished", is.attempts)})
-	}
+	err = c.moveOn(tx, is, l)
 	is.note.set(c.describeEnd(is, l))
 	if status := statusName(is.status); l.outcome != events.Completed {
 		tx.AfterCommit(func() {
 			c.log.Info("a lease ended unfinished", "project", is.project.Name, "issue", l.number, "worker", l.worker,
 				"outcome", l.outcome, "reason", text.Shorten(l.message, 200), "status", status)
 		})
+	}
+	return err
+}
+
+// moveOn gives an issue the status that follows from how its lease has just ended.
+func (c *ForgeWorkCoordinator) moveOn(tx *store.Tx, is *issue, l *lease) (err error) {
+	var blamed bool
+	if l.providerFailed {
+		is.attempts, is.tally.providerFailures = max(is.attempts-1, 0), is.tally.providerFailures+1
+		if blamed, err = blamesIssue(tx, is, l); err != nil {
+			return err
+		}
+	}
+	switch {
+	case l.outcome == events.Overruled:
+	case l.outcome == events.Completed:
+		is.rework.Open, is.tally.providerFailures = false, 0
+		is.setStatus(tx, statusNeedsQC)
+	case c.outOfRounds(is):
+		is.setStatus(tx, statusNeedsHuman)
+		err = is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: c.describeOutOfRounds(is)})
+	case c.overBudget(is):
+		err = c.park(tx, is, parkedForBudget)
+	case !l.wasQueued:
+		is.setStatus(tx, statusNone)
+	case blamed:
+		err = c.park(tx, is, parkedForProvider)
+	case l.providerFailed, is.attempts < c.cfg.Lease.MaxAttempts:
+		is.setStatus(tx, statusQueued)
+	default:
+		is.setStatus(tx, statusNeedsHuman)
+		err = is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: fmt.Sprintf("%d attempts ended unfinished", is.attempts)})
 	}
 	return err
 }

@@ -79,8 +79,11 @@ func (c *ForgeWorkCoordinator) listed(tx *store.Tx, r reach, issues []*issue) ([
 
 // whyParked says how the last lease of an issue that needs a person ended, or why its work then came back.
 func (c *ForgeWorkCoordinator) whyParked(tx *store.Tx, is *issue) (string, error) {
-	if is.trust.Parked != "" {
+	switch {
+	case is.trust.Parked != "":
 		return is.trust.Parked, nil
+	case is.tally.parkedFor == parkedForBudget:
+		return c.describeParked(is), nil
 	}
 	attempts, err := earlierAttempts(tx, is)
 	if len(attempts) == 0 {
@@ -88,6 +91,8 @@ func (c *ForgeWorkCoordinator) whyParked(tx *store.Tx, is *issue) (string, error
 	}
 	last := attempts[len(attempts)-1]
 	switch {
+	case is.tally.parkedFor == parkedForProvider:
+		last.Message = c.describeParked(is) + ": " + last.Message
 	case c.outOfRounds(is):
 		last.Message = c.describeOutOfRounds(is)
 	case is.rework.Open && last.Outcome == string(events.Completed):

@@ -17,13 +17,14 @@ import (
 
 // mirror is how far the copy of one project has got.
 type mirror struct {
-	project  projects.Key
-	origin   string
-	cursor   string
-	syncedAt time.Time
-	fullAt   time.Time
-	problem  string // of the last poll
-	unusable string // why it hands out nothing, if so
+	project    projects.Key
+	origin     string
+	cursor     string
+	syncedAt   time.Time
+	fullAt     time.Time
+	problem    string // of the last poll
+	unusable   string // why it hands out nothing, if so
+	baseBranch string // the default branch, if it is known
 }
 
 func loadMirrors(tx *store.Tx) (map[projects.Key]mirror, error) {
@@ -35,10 +36,10 @@ func loadMirrors(tx *store.Tx) (map[projects.Key]mirror, error) {
 	return byProject, err
 }
 
-const selectMirrors = `SELECT project, origin, resume_at, synced_at, full_at, problem, unusable FROM mirrors `
+const selectMirrors = `SELECT project, origin, resume_at, synced_at, full_at, problem, unusable, base_branch FROM mirrors `
 
 func scanMirror(row store.Row) (m mirror, err error) {
-	err = row.Scan(&m.project, &m.origin, &m.cursor, &m.syncedAt, &m.fullAt, &m.problem, &m.unusable)
+	err = row.Scan(&m.project, &m.origin, &m.cursor, &m.syncedAt, &m.fullAt, &m.problem, &m.unusable, &m.baseBranch)
 	return m, err
 }
 
@@ -191,5 +192,5 @@ func (c *ForgeWorkCoordinator) openMirror(tx *store.Tx, p *projects.Project) (mi
 			return m, err
 		}
 	}
-	return mirror{unusable: m.unusable}, tx.Exec(`UPDATE mirrors SET origin = $2, resume_at = '', synced_at = 0 WHERE project = $1`, p.Key, origin)
+	return mirror{unusable: m.unusable, baseBranch: m.baseBranch}, tx.Exec(`UPDATE mirrors SET origin = $2, resume_at = '', synced_at = 0 WHERE project = $1`, p.Key, origin)
 }

@@ -36,6 +36,8 @@ type ProjectInfo struct {
 	Project *projects.Project
 	Phase   config.Phase
 	Backlog Backlog
+	// Brake is the strongest that holds its work back, or the zero Brake.
+	Brake Brake
 	// SyncedAt is when the last good poll began. SyncProblem says why the mirror
 	// cannot be relied on, if it cannot.
 	SyncedAt    time.Time
@@ -59,10 +61,14 @@ func (c *ForgeWorkCoordinator) ListProjects(ctx context.Context, caller Caller) 
 		if err != nil {
 			return nil, err
 		}
+		inForce, err := c.loadBrakes(tx, c.ProjectsInReach(caller))
+		if err != nil {
+			return nil, err
+		}
 		var all []ProjectInfo
 		inReach := c.reachOf(caller)
 		for _, p := range c.ProjectsInReach(caller) {
-			info := ProjectInfo{Project: p, SyncedAt: mirrors[p.Key].syncedAt, SyncProblem: mirrors[p.Key].syncProblem(p)}
+			info := ProjectInfo{Project: p, Brake: inForce.on(p), SyncedAt: mirrors[p.Key].syncedAt, SyncProblem: mirrors[p.Key].syncProblem(p)}
 			if info.Phase, err = p.PhaseIn(tx); err != nil {
 				return nil, err
 			}

@@ -97,6 +97,9 @@ func (r issueInReview) SendBack(response config.Response, why pulls.Rework) erro
 		return r.move(statusNeedsHuman, "**Needs a person**", events.Parked, why.Detail)
 	case r.c.outOfRounds(is):
 		return r.move(statusNeedsHuman, "**Needs a person**", events.Parked, r.c.describeOutOfRounds(is))
+	case r.c.overBudget(is):
+		is.attempts = 0
+		return errors.Join(r.c.park(r.tx, is, parkedForBudget), r.c.save(r.tx, is))
 	}
 	contenders, err := r.c.loadContenders(r.tx, is.project.Key)
 	if err != nil {

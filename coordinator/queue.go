@@ -32,6 +32,9 @@ const topicReady = "ready"
 // anyFacet is the facet that every ready issue has. Label keys are lower-case.
 const anyFacet = "ANY"
 
+// reworkFacet is the facet of the issues that max_open_prs does not hold back.
+const reworkFacet = "REWORK"
+
 // priorityAging is how long an issue must have waited to go before a new one of the
 // next priority up, so that none starves.
 const priorityAging = 7 * 24 * time.Hour
@@ -87,9 +90,15 @@ func (c *ForgeWorkCoordinator) placeInQueue(tx *store.Tx, is *issue) error {
 	if err != nil {
 		return err
 	}
+	facets := c.facetsOf(is)
+	if rework, err := is.isRework(tx); err != nil {
+		return err
+	} else if rework {
+		facets = append(facets, reworkFacet)
+	}
 	args := store.Args{is.project.Key, is.Number, place}
 	var rows []string
-	for _, facet := range c.facetsOf(is) {
+	for _, facet := range facets {
 		rows = append(rows, "($1, $2, $3, "+args.Add(facet)+")")
 	}
 	if err := tx.Exec(`INSERT INTO ready_queue (project, number, place, facet) VALUES `+strings.Join(rows, ", "), args...); err != nil {

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -33,7 +34,7 @@ func (c *ForgeWorkCoordinator) RequestWork(ctx context.Context, caller Caller, o
 	timeout := time.NewTimer(opts.Wait)
 	defer timeout.Stop()
 	try := func() (*ClaimResult, error) {
-		return c.claim(ctx, caller, opts.ClaimOptions, func(tx *store.Tx) (*issue, error) { return c.pickAdmitted(tx, c.usableOnly(s)) })
+		return c.claim(ctx, caller, opts.ClaimOptions, func(tx *store.Tx) (*issue, error) { return c.pickUnbraked(tx, c.usableOnly(s)) })
 	}
 	for aligned, woken := false, false; ; {
 		var arrival <-chan struct{}
@@ -68,7 +69,23 @@ func (c *ForgeWorkCoordinator) RequestWork(ctx context.Context, caller Caller, o
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-timeout.C:
-			return nil, c.db.Read(ctx, func(tx *store.Tx) error { return c.explainNoWork(tx, s.reach, s.projects) })
+			return c.lastTry(ctx, s, try)
+		}
+	}
+}
+
+// lastTry says why there is no work, unless it finds that some has just come and can claim that.
+func (c *ForgeWorkCoordinator) lastTry(ctx context.Context, s search, try func() (*ClaimResult, error)) (*ClaimResult, error) {
+	for tried := false; ; tried = true {
+		why, err := store.Get(ctx, c.db, func(tx *store.Tx) (*NoWorkError, error) { return c.explainNoWork(tx, s) })
+		if err != nil {
+			return nil, err
+		}
+		if !why.missed || tried {
+			return nil, why
+		}
+		if claim, err := try(); claim != nil || err != nil {
+			return claim, err
 		}
 	}
 }
@@ -107,12 +124,18 @@ func (c *ForgeWorkCoordinator) searchFor(caller Caller, opts WorkRequestOptions)
 }
 
 // pickAdmitted is pick, checked against the phase in force, since the queue
-// follows a change of phase only moments later.
+// follows a change of phase only moments later, and against the issue's budget.
 func (c *ForgeWorkCoordinator) pickAdmitted(tx *store.Tx, s search) (*issue, error) {
 	for {
 		is, err := c.pick(tx, s)
 		if is == nil || err != nil {
 			return nil, err
+		}
+		if c.overBudget(is) { // The budget was set or lowered while it waited.
+			if err := cmp.Or(c.park(tx, is, parkedForBudget), c.save(tx, is)); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		if now, err := c.readinessOf(tx, is); now == ready || err != nil {
 			return is, err

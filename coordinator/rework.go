@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/code/pulls"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/store"
@@ -49,9 +50,20 @@ func (is *issue) countRound(why pulls.Rework) {
 	}
 }
 
-// forgive gives an issue all its rounds again, when a person sets its status. They may
+// forgive gives an issue all its rounds and its budget again, when a person sets its status. They may
 // have mended the cause elsewhere, so the same work may be handed in again.
-func (is *issue) forgive() { is.rework.Strikes, is.rework.Head, is.trust.Parked = 0, "", "" }
+func (is *issue) forgive() {
+	is.rework.Strikes, is.rework.Head, is.trust.Parked, is.tally = 0, "", "", tally{}
+}
+
+// isRework reports whether work on the issue would go on with what was handed in before.
+func (is *issue) isRework(tx *store.Tx) (bool, error) {
+	if is.rework.Open || !is.everLeased() {
+		return is.rework.Open, nil
+	}
+	pull, err := pulls.Load(tx, is.project.Key, is.Number)
+	return pull.State == forge.PullOpen, err
+}
 
 func (c *ForgeWorkCoordinator) outOfRounds(is *issue) bool {
 	return is.rework.Strikes > c.cfg.Lease.Rounds()
@@ -81,7 +93,8 @@ func (c *ForgeWorkCoordinator) TurnedDown(ctx context.Context, lease LeaseInfo) 
 }
 
 // FailVerify counts a failure of the project's verify command as a round, and returns how
-// many more the issue may have. Past the last, it ends the lease and parks the issue.
+// many more the issue may have. Past the last, it ends the lease and parks the issue. It does
+// so too, and refuses with [LeaseLost], if the usage spends the issue's budget.
 func (c *ForgeWorkCoordinator) FailVerify(ctx context.Context, caller Caller, leaseID, log string, usage Usage) (left int, err error) {
 	err = c.underLease(ctx, caller, leaseID, func(tx *store.Tx, is *issue, l *lease) error {
 		if !l.live() {
@@ -94,6 +107,9 @@ func (c *ForgeWorkCoordinator) FailVerify(ctx context.Context, caller Caller, le
 		}
 		if before.Open && before.Reason != pulls.VerifyFailed {
 			is.rework.Rework = before.Rework // That is still what a next holder has to do.
+		}
+		if err := c.chargeLive(tx, is, l, usage); err != nil {
+			return err
 		}
 		return c.save(tx, is)
 	})

@@ -27,7 +27,7 @@ func (c *ForgeWorkCoordinator) Run(ctx context.Context) {
 	ticker := time.NewTicker(heartbeatPeriod(c.cfg))
 	defer ticker.Stop()
 	for problem := ""; ; {
-		if err := errors.Join(c.registry.Refresh(ctx), c.loadUnusable(ctx), c.tick(ctx, loops)); err == nil {
+		if err := errors.Join(c.registry.Refresh(ctx), c.loadUnusable(ctx), c.tick(ctx, loops), c.wakeIfLifted(ctx)); err == nil {
 			problem = ""
 		} else if ctx.Err() == nil && err.Error() != problem {
 			problem = err.Error()
@@ -57,7 +57,8 @@ func (c *ForgeWorkCoordinator) tick(ctx context.Context, loops map[*projects.Pro
 	list := slices.DeleteFunc(c.registry.List(), func(p *projects.Project) bool { return p.Stopped() != nil })
 	c.syncLoops(ctx, loops, list)
 	_, err = c.syncPhases(ctx, list)
-	return errors.Join(err, c.expireLeases(ctx), c.abandonHandovers(ctx), c.passTurns(ctx, list), c.wakeOutboxes(ctx))
+	return errors.Join(err, c.expireLeases(ctx), c.abandonHandovers(ctx), c.passTurns(ctx, list),
+		c.unparkFunded(ctx, list), c.announceSpentDays(ctx, list), c.wakeOutboxes(ctx))
 }
 
 // syncLoops leaves a mirror and an outbox running for exactly the projects in list.

@@ -18,11 +18,16 @@ type search struct {
 	all      bool     // projects is the whole registry
 	facets   []string // at least one
 	reach    reach
+	// onlyRework has those of the projects that hand out no new work.
+	onlyRework []projects.Key
 }
 
 // from returns the clauses that select the search's rows of the ready queue, in
 // order, within a project or, if that is empty, within all.
 func (s search) from(args *store.Args, project projects.Key) string {
+	if slices.Contains(s.onlyRework, project) {
+		s.facets = append([]string{reworkFacet}, s.facets...)
+	}
 	// The issue may be claimed while its lock is awaited. CASE keeps the planner from
 	// taking that check for a way to find the issue.
 	const stillReady = `CASE WHEN i.readiness = 'ready' THEN TRUE END`
@@ -105,6 +110,12 @@ func (s search) projectsInOrder(tx *store.Tx) ([]projects.Key, error) {
 	if len(s.projects) == 1 {
 		return projects.Keys(s.projects), nil
 	}
+	heads, err := s.heads(tx)
+	return slices.SortedFunc(maps.Keys(heads), func(a, b projects.Key) int { return cmp.Compare(heads[a], heads[b]) }), err
+}
+
+// heads returns the place of the first issue that fits, for each project that has one.
+func (s search) heads(tx *store.Tx) (map[projects.Key]int64, error) {
 	heads := make(map[projects.Key]int64)
 	for _, p := range s.projects {
 		var args store.Args
@@ -115,5 +126,5 @@ func (s search) projectsInOrder(tx *store.Tx) ([]projects.Key, error) {
 		}
 		maps.Copy(heads, head)
 	}
-	return slices.SortedFunc(maps.Keys(heads), func(a, b projects.Key) int { return cmp.Compare(heads[a], heads[b]) }), nil
+	return heads, nil
 }

@@ -45,6 +45,10 @@ func (c *ForgeWorkCoordinator) describeEnd(is *issue, l *lease) string {
 		}
 		fmt.Fprintf(&said, "**Completed** by %s on %s, and ready for review.", worker, when)
 	case events.Released:
+		if l.providerFailed {
+			fmt.Fprintf(&said, "**Released** by %s on %s, at no cost of an attempt, because its provider failed.", worker, when)
+			break
+		}
 		fmt.Fprintf(&said, "**Released** by %s on %s (attempt %d).", worker, when, l.attempt)
 	default:
 		fmt.Fprintf(&said, "**The lease of %s ended** on %s (attempt %d).", worker, when, l.attempt)
@@ -54,6 +58,9 @@ func (c *ForgeWorkCoordinator) describeEnd(is *issue, l *lease) string {
 	}
 	if l.verified {
 		said.WriteString(" " + pulls.DescribeVerified(l.commit))
+	}
+	if why := c.describeParked(is); why != "" && why != l.message {
+		fmt.Fprintf(&said, " It is parked because %s.", why)
 	}
 	if is.status == statusNeedsHuman && l.outcome != events.Overruled {
 		fmt.Fprintf(&said, " It now needs a person: add %s to try again.", text.Code(c.cfg.Labels.Queued))

@@ -51,7 +51,7 @@ func digestOf(title, body string) string {
 
 // underWay reports whether agents may yet read the issue as their task.
 func (is *issue) underWay() bool {
-	return is.leased || is.status == statusQueued || is.status == statusNeedsQC
+	return is.leased || is.status == statusQueued || is.status == statusNeedsQC || is.tally.parkedFor == parkedForBudget
 }
 
 // A vetting compares an observation with the stored issue, which is blank for a new one.
@@ -189,7 +189,7 @@ func (v vetting) authorEdited(history forge.IssueHistory, since time.Time) bool 
 // so that strangers cannot spend the forge's limit on those.
 func (c *ForgeWorkCoordinator) parkUntrusted(tx *store.Tx, is *issue, why string) error {
 	is.setStatus(tx, statusNeedsHuman)
-	is.trust.Parked, is.personQueued = why, false
+	is.trust.Parked, is.personQueued, is.tally.parkedFor = why, false, ""
 	if is.leased {
 		if err := c.overrule(tx, is, why); err != nil {
 			return err

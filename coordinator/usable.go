@@ -18,16 +18,22 @@ import (
 type unusableProjects map[projects.Key]string
 
 // checkUsable asks the forge when the mirror begins, after each poll that had news or a
-// refused write, with each full pass, and for as long as the answer is no.
+// refused write, with each full pass, and for as long as the answer is no. It also
+// notes the default branch, for the claims.
 func (c *ForgeWorkCoordinator) checkUsable(ctx context.Context, p *projects.Project, m mirror, full bool) error {
 	state := c.projectState(p.Key)
 	if state.usableChecked.Swap(true) && !full && m.unusable == "" {
 		return nil
 	}
-	found, err := p.CheckUsable(ctx)
+	base, found, err := p.Inspect(ctx)
 	var why string
 	if found != nil {
 		why = found.String()
+	}
+	if err == nil && base != m.baseBranch {
+		err = c.leader.Write(ctx, func(tx *store.Tx) error {
+			return tx.Exec(`UPDATE mirrors SET base_branch = $2 WHERE project = $1`, p.Key, base)
+		})
 	}
 	if err == nil && why != m.unusable {
 		err = c.leader.Write(ctx, func(tx *store.Tx) error {

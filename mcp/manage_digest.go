@@ -82,6 +82,7 @@ func shapeDigest(d *manage.Digest, pool delegate.Pool) api.Digest {
 		Pool:           shapePool(pool),
 		Scaling:        shapeSection(d.Scaling, briefEvent, "get_digest with a later since"),
 		Cost:           shapeCost(d.Cost),
+		WithoutCost:    d.Report.WithoutCost,
 		CostNote:       selfReported,
 		Unhealthy:      shapeSection(whole(unhealthy), shapeProvider, "get_provider_health"),
 		Untrusted:      untrusted,

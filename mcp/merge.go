@@ -41,7 +41,7 @@ func (r *request) getReport(ctx context.Context, in api.ReportArgs) (api.Report,
 	const rows = 25 // of each list, so that all four fit in one result
 	report, err := r.app.Manage.Report(ctx, r.caller, in.Project, since, int(in.Offset), rows)
 	reply := api.Report{
-		Since: since, Until: report.Until, CostUSD: report.Cost.CostUSD, Untrusted: untrusted,
+		Since: since, Until: report.Until, CostUSD: report.Cost.CostUSD, WithoutCost: report.WithoutCost, CostNote: selfReported, Untrusted: untrusted,
 		Landed: report.Landed.Items, Landing: report.Landing.Items, AwaitingReview: report.AwaitingReview.Items, NeedsYou: report.NeedsYou.Items,
 		Totals: api.ReportTotals{Landed: report.Landed.Total, Landing: report.Landing.Total, AwaitingReview: report.AwaitingReview.Total, NeedsYou: report.NeedsYou.Total},
 	}

@@ -86,7 +86,7 @@ func shapeClaimInfo(c coordinator.ClaimInfo) api.ClaimInfo {
 	return api.ClaimInfo{
 		Project: c.Project, IssueNumber: c.IssueNumber, Title: c.Title, WorkerID: c.WorkerID, ClaimedAt: c.ClaimedAt,
 		Duration: duration(c.Duration), ExpiresAt: c.ExpiresAt, Attempt: c.Attempt, Note: text.Shorten(c.Note, 300),
-		External: c.External,
+		CostUSD: c.CostUSD, External: c.External,
 	}
 }
 

@@ -29,7 +29,10 @@ func shapeRework(r *coordinator.Rework) *api.Rework {
 
 func (r *request) shapeClaim(claim *coordinator.ClaimResult, err error) (api.Claim, error) {
 	if empty, ok := errors.AsType[*coordinator.NoWorkError](err); ok {
-		return api.Claim{Status: api.NoWork, Counts: new(api.Backlog(empty.Backlog)), Details: empty.Details, Next: empty.Advice}, nil
+		return api.Claim{
+			Status: api.NoWork, Reason: string(empty.Reason), InFlight: empty.InFlight,
+			Counts: new(api.Backlog(empty.Backlog)), Details: empty.Details, Next: empty.Advice,
+		}, nil
 	}
 	if err != nil {
 		return api.Claim{}, err
@@ -47,6 +50,8 @@ func (r *request) shapeClaim(claim *coordinator.ClaimResult, err error) (api.Cla
 		Phase:       string(claim.Phase),
 		Attempt:     claim.Attempt,
 		Branch:      claim.Branch,
+		BaseBranch:  claim.BaseBranch,
+		Verify:      claim.Verify,
 		Issue:       new(shapeIssueText(claim.Issue, 0)),
 		Earlier:     each(claim.Earlier, shapeAttempt),
 		Next:        "Call heartbeat_issue well before expires_at, then complete_issue or release_issue.",
@@ -94,7 +99,7 @@ func (r *request) claimIssue(ctx context.Context, in api.ClaimIssueArgs) (api.Cl
 func duration(d time.Duration) string { return max(d, 0).Round(time.Second).String() }
 
 func (r *request) heartbeatIssue(ctx context.Context, in api.HeartbeatArgs) (api.Heartbeat, error) {
-	beat, err := r.app.Coordinator.HeartbeatIssue(ctx, r.caller, in.LeaseID, in.Note)
+	beat, err := r.app.Coordinator.HeartbeatWithUsage(ctx, r.caller, in.LeaseID, in.Note, coordinator.Usage(in.Usage))
 	if err != nil {
 		return api.Heartbeat{}, err
 	}
@@ -129,5 +134,9 @@ func shapeEnd(end *coordinator.EndResult, err error) (api.LeaseEnd, error) {
 }
 
 func (r *request) releaseIssue(ctx context.Context, in api.ReleaseArgs) (api.LeaseEnd, error) {
-	return shapeEnd(r.app.Coordinator.ReleaseIssue(ctx, r.caller, in.LeaseID, in.Reason, coordinator.Usage(in.Usage)))
+	release := r.app.Coordinator.ReleaseIssue
+	if in.ProviderFailed {
+		release = r.app.Coordinator.ReleaseForProvider
+	}
+	return shapeEnd(release(ctx, r.caller, in.LeaseID, in.Reason, coordinator.Usage(in.Usage)))
 }

@@ -38,6 +38,7 @@ func (r *request) shapeProject(info coordinator.ProjectInfo) api.Project {
 		Tags:         p.Tags,
 		Active:       p.Name == r.caller.ActiveProject,
 		Counts:       api.Backlog(info.Backlog),
+		HeldBack:     info.Brake.Detail,
 		SyncedAt:     info.SyncedAt,
 		Undelivered:  info.Undelivered,
 		FailedWrites: info.Failed,

@@ -16,16 +16,28 @@ func (u Unusable) String() string { return u.Cause + "; " + u.Cure }
 // CheckUsable returns nil unless the project's repository is known to be of no use. One
 // whose code the credential may not read is still good for leases.
 func (p *Project) CheckUsable(ctx context.Context) (*Unusable, error) {
+	_, unusable, err := p.Inspect(ctx)
+	return unusable, err
+}
+
+// Inspect is CheckUsable, and also returns the repository's default branch if that can be read.
+func (p *Project) Inspect(ctx context.Context) (defaultBranch string, unusable *Unusable, err error) {
 	reader, err := p.Reader()
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil, nil
-	}
 	var origin forge.Origin
 	if err == nil {
 		origin, err = reader.Origin(ctx)
 	}
+	if err == nil {
+		unusable, err = p.whyUnusable(ctx, reader, origin)
+	}
+	if errors.Is(err, errors.ErrUnsupported) || forge.Permanent(err) {
+		err = nil
+	}
+	return origin.DefaultBranch, unusable, err
+}
+
+func (p *Project) whyUnusable(ctx context.Context, reader forge.RepoReader, origin forge.Origin) (_ *Unusable, err error) {
 	switch {
-	case err != nil:
 	case origin.Archived:
 		return &Unusable{p.FullName() + " is archived, and takes no commits", "unarchive it, or set the project's phase to inactive"}, nil
 	case origin.SHA256:
@@ -40,9 +52,6 @@ func (p *Project) CheckUsable(ctx context.Context) (*Unusable, error) {
 				break
 			}
 		}
-	}
-	if forge.Permanent(err) {
-		return nil, nil
 	}
 	return nil, err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,6 +76,9 @@ func issueClaimCommand(s *settings) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if slices.Contains([]string{api.ReasonPaused, api.ReasonBudget, api.ReasonOpenPRs}, lease.Reason) {
+				return exitConflict.errorf("no issue is handed out: %s", text.Line(strings.Join(lease.Details, "; ")))
+			}
 			if lease.Status != api.Claimed || lease.Issue == nil {
 				return exitConflict.errorf("no issue is ready; `%s issue list` says why", s.commandLine())
 			}
@@ -112,6 +116,10 @@ func leaseCommand(verb, summary string, in *api.LeaseArgs, call func(*cobra.Comm
 	}
 }
 
+func costFlag(cmd *cobra.Command, usage *api.Usage) {
+	cmd.Flags().Float64Var(&usage.CostUSD, "cost", 0, "what the lease has cost in all so far, in US `dollars`")
+}
+
 func issueHeartbeatCommand(s *settings) *cobra.Command {
 	var in api.HeartbeatArgs
 	cmd := leaseCommand("heartbeat", "Renew a lease", &in.LeaseArgs, func(cmd *cobra.Command) (string, error) {
@@ -119,6 +127,7 @@ func issueHeartbeatCommand(s *settings) *cobra.Command {
 		return describeHeld(beat.Project, beat.IssueNumber, beat.ExpiresAt, beat.Warning), err
 	})
 	cmd.Flags().StringVar(&in.Note, "note", "", "your progress, for whoever might take over")
+	costFlag(cmd, &in.Usage)
 	return cmd
 }
 
@@ -135,6 +144,7 @@ func issueCompleteCommand(s *settings) *cobra.Command {
 	})
 	cmd.Flags().IntVar((*int)(&in.PRNumber), "pr", 0, "the `number` of the pull request with the work")
 	cmd.Flags().StringVar(&in.Summary, "summary", "", "what you did")
+	costFlag(cmd, &in.Usage)
 	return cmd
 }
 
@@ -145,5 +155,7 @@ func issueReleaseCommand(s *settings) *cobra.Command {
 		return describeEnd(api.Completion{LeaseEnd: end}), err
 	})
 	cmd.Flags().StringVarP(&in.Reason, "reason", "r", "given up from the terminal", "why, for the next holder")
+	cmd.Flags().BoolVar(&in.ProviderFailed, "provider-failed", false, "the model's provider failed, not the work, so it costs no attempt")
+	costFlag(cmd, &in.Usage)
 	return cmd
 }

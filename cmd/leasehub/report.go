@@ -60,8 +60,17 @@ func printReport(out io.Writer, r api.Report) error {
 		}
 		fmt.Fprintln(out)
 	}
-	_, err := fmt.Fprintf(out, "Spent since %s: %s\n", r.Since.Local().Format(time.DateTime), dollars(r.CostUSD))
+	_, err := fmt.Fprintf(out, "Spent since %s: %s\n%s\n", r.Since.Local().Format(time.DateTime), dollars(r.CostUSD), describeReported(r.WithoutCost))
 	return err
+}
+
+// describeReported says what a sum of costs rests on.
+func describeReported(leasesWithoutCost int) string {
+	const basis = "Costs and budgets rest on what agents report."
+	if leasesWithoutCost == 0 {
+		return basis
+	}
+	return fmt.Sprintf("%s Leases that reported no cost: %d.", basis, leasesWithoutCost)
 }
 
 func reportTable(rows []api.ReportRow) [][]string {
@@ -85,7 +94,7 @@ func subject(r api.ReportRow) string {
 	if number := cmp.Or(r.IssueNumber, r.PRNumber); number != 0 {
 		return fmt.Sprintf("%s#%d", r.Project, number)
 	}
-	return r.Project
+	return cmp.Or(r.Project, "(hub)")
 }
 
 func dollars(usd float64) string { return fmt.Sprintf("$%.2f", usd) }

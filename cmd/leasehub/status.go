@@ -56,13 +56,17 @@ func printDigest(out io.Writer, d api.Digest, since string) {
 	printSection(out, "Also needs you", unlisted(d, d.NeedsYou), row)
 	printSection(out, "Awaiting review", unlisted(d, d.AwaitingReview), row)
 	printSection(out, "In hand", d.Claims, func(c api.ClaimInfo) string {
-		return issue(c.Project, c.IssueNumber, c.Title, c.WorkerID+" for "+c.Duration)
+		cost := "no cost reported"
+		if c.CostUSD > 0 {
+			cost = dollars(c.CostUSD)
+		}
+		return issue(c.Project, c.IssueNumber, c.Title, c.WorkerID+" for "+c.Duration+", "+cost)
 	})
 	printSection(out, "Finished since "+since, d.Finished, func(f api.FinishedIssue) string { return issue(f.Project, f.IssueNumber, f.Title, f.WorkerID) })
 	printSection(out, "Landing", d.Landing, row)
 	printSection(out, "Landed since "+since, d.Landed, row)
-	if d.Cost.CostUSD > 0 {
-		fmt.Fprintf(out, "%s %s\n", bold.paint(out, "Spent since "+since+":"), dollars(d.Cost.CostUSD))
+	if d.Cost.CostUSD > 0 || d.WithoutCost > 0 {
+		fmt.Fprintf(out, "%s %s\n  %s\n", bold.paint(out, "Spent since "+since+":"), dollars(d.Cost.CostUSD), describeReported(d.WithoutCost))
 	}
 	printSection(out, "Queues", d.Queues, func(q api.Queue) string {
 		return fmt.Sprintf("%s, in %s: %d ready, %d blocked, %d claimed", q.Project, q.Phase, q.Ready, q.Blocked, q.Claimed)

@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/leasehub/leasehub/coordinator"
+)
 
 // The statuses of a [Claim].
 const (
@@ -10,14 +14,14 @@ const (
 
 // The reasons of a [Claim] with no work.
 const (
-	ReasonPaused   = "paused"   // a person has paused the hub or the project
-	ReasonBudget   = "budget"   // the day's budget is spent
-	ReasonOpenPRs  = "open_prs" // max_open_prs is reached
-	ReasonUnusable = "unusable" // the repository can take no work
-	ReasonPhase    = "phase"    // the project's phase admits none of the queued issues
-	ReasonLocked   = "locked"   // the queued issues share a lock with one that is under way
-	ReasonBlocked  = "blocked"  // the queued issues wait for others
-	ReasonEmpty    = "empty"    // nothing is queued that fits
+	ReasonPaused   = string(coordinator.ReasonPaused)
+	ReasonBudget   = string(coordinator.ReasonBudget)
+	ReasonOpenPRs  = string(coordinator.ReasonOpenPRs)
+	ReasonUnusable = string(coordinator.ReasonUnusable)
+	ReasonPhase    = string(coordinator.ReasonPhase)
+	ReasonLocked   = "locked" // the queued issues share a lock with one that is under way
+	ReasonBlocked  = string(coordinator.ReasonBlocked)
+	ReasonEmpty    = string(coordinator.ReasonEmpty)
 )
 
 // Verifying is the status of a [Completion] whose lease has not ended: call again.
@@ -167,7 +171,7 @@ type ReleaseArgs struct {
 	LeaseArgs
 	Reason         string `json:"reason" jsonschema:"Why, and what the next holder should know; at most 4000 characters."`
 	Usage          Usage  `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
-	ProviderFailed bool   `json:"provider_failed,omitempty" jsonschema:"The model's provider failed, not the work: it costs no attempt."`
+	ProviderFailed bool   `json:"provider_failed,omitempty" jsonschema:"Your provider failed, not the work: costs no attempt."`
 }
 
 // RevokeLeaseArgs is for revoke_lease.
@@ -213,5 +217,6 @@ type ClaimInfo struct {
 	ExpiresAt   time.Time `json:"expires_at,omitzero"`
 	Attempt     int       `json:"attempt,omitempty"`
 	Note        string    `json:"note,omitempty"`
+	CostUSD     float64   `json:"cost_usd,omitempty" jsonschema:"As reported so far. No budget sees a lease without it."`
 	External    bool      `json:"external,omitempty" jsonschema:"Labelled as claimed by someone outside this hub."`
 }

@@ -122,7 +122,9 @@ type Report struct {
 	AwaitingReview List[ReportRow] `json:"awaiting_review"`
 	NeedsYou       List[ReportRow] `json:"needs_you"`
 	Totals         ReportTotals    `json:"totals"`
-	CostUSD        float64         `json:"cost_usd" jsonschema:"What workers reported for the leases that ended in the period."`
+	CostUSD        float64         `json:"cost_usd" jsonschema:"What workers reported for the leases that ended in the period or are live."`
+	WithoutCost    int             `json:"leases_without_cost" jsonschema:"Those of them that reported no cost, which no budget sees."`
+	CostNote       string          `json:"cost_note"`
 	NextOffset     int             `json:"next_offset,omitempty" jsonschema:"Set when a list has more."`
 	Untrusted      string          `json:"untrusted"`
 }
@@ -135,7 +137,8 @@ type ReportTotals struct {
 	NeedsYou       int `json:"needs_you"`
 }
 
-// ReportRow is an issue, or with no issue_number a pull request, an action or a whole queue.
+// ReportRow is an issue, or with no issue_number a pull request, an action, a whole queue or a brake.
+// A brake on the whole hub has no project.
 type ReportRow struct {
 	Project     string  `json:"project"`
 	IssueNumber int     `json:"issue_number,omitempty"`

@@ -23,6 +23,7 @@ type Project struct {
 	Tags         List[string] `json:"tags"`
 	Active       bool         `json:"active,omitempty" jsonschema:"Meant when a call of yours names no project."`
 	Counts       Backlog      `json:"counts"`
+	HeldBack     string       `json:"held_back,omitempty" jsonschema:"The brake on its work, if any."`
 	SyncedAt     time.Time    `json:"synced_at,omitzero"`
 	Undelivered  int          `json:"undelivered_writes"`
 	FailedWrites int          `json:"failed_writes"`

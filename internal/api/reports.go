@@ -31,6 +31,7 @@ type Digest struct {
 	Pool           Pool                   `json:"pool" jsonschema:"Of delegated workers."`
 	Scaling        Section[Event]         `json:"scaling_events"`
 	Cost           Cost                   `json:"cost"`
+	WithoutCost    int                    `json:"leases_without_cost" jsonschema:"Those that reported no cost, which no budget sees."`
 	CostNote       string                 `json:"cost_note"`
 	Unhealthy      Section[ForgeHealth]   `json:"unhealthy_forges"`
 	Untrusted      string                 `json:"untrusted"`

@@ -34,9 +34,16 @@ const (
 	PhaseChanged  Kind = "phase_changed"
 	Unusable      Kind = "unusable" // the project's repository can take no work
 
+	// These three are in no project when they are about the whole hub.
+	Paused      Kind = "paused"
+	Resumed     Kind = "resumed"
+	BudgetSpent Kind = "budget_spent" // that of a day
+
 	Pushed   Kind = "pushed"
 	Verified Kind = "verified"
 	Merged   Kind = "merged"
+
+	VerifyBlocked Kind = "verify_blocked" // the verify command cannot work until a person mends its environment
 
 	MergeQueued  Kind = "merge_queued"
 	MergeRemoved Kind = "merge_removed"

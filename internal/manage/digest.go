@@ -19,7 +19,7 @@ type Digest struct {
 	*coordinator.Survey
 	Pending   coordinator.Sample[actions.Action]
 	Tier2     coordinator.Sample[events.Event]
-	Decisions coordinator.Sample[events.Event] // actions that ended, and changes of phase
+	Decisions coordinator.Sample[events.Event] // actions that ended, changes of phase, and pauses
 	Setbacks  coordinator.Sample[events.Event] // leases that ended unfinished
 	Scaling   coordinator.Sample[events.Event] // of the pool of delegated workers
 	Projects  []coordinator.ProjectInfo
@@ -77,14 +77,14 @@ func (s Service) fill(ctx context.Context, caller coordinator.Caller, project st
 		return err
 	}
 	d.Cost = d.Report.Cost
-	names := map[projects.Key]string{"": ""} // The pool's events are in no project.
+	names := map[projects.Key]string{"": ""} // The pool's events, and the hub's own pauses, are in no project.
 	for _, p := range list {
 		names[p.Key] = p.Name
 	}
 	return s.DB.Read(ctx, func(tx *store.Tx) (err error) {
 		for into, kinds := range map[*coordinator.Sample[events.Event]][]events.Kind{
 			&d.Tier2:     {events.ActionTaken},
-			&d.Decisions: {events.ActionEnded, events.PhaseChanged},
+			&d.Decisions: {events.ActionEnded, events.PhaseChanged, events.Paused, events.Resumed},
 			&d.Scaling:   {events.Scaled},
 			&d.Setbacks:  {events.Released, events.Expired, events.Revoked, events.Overruled},
 		} {

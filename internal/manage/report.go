@@ -18,6 +18,8 @@ type Report struct {
 	Until                                     time.Time
 	Landed, Landing, AwaitingReview, NeedsYou coordinator.Sample[api.ReportRow]
 	Cost                                      coordinator.Cost
+	// WithoutCost counts the leases of the period that have reported no cost.
+	WithoutCost int
 }
 
 // maxConcerns bounds the waiting actions and the stuck writes that a report takes in.
@@ -34,7 +36,7 @@ func (s Service) Report(ctx context.Context, caller coordinator.Caller, project 
 	if err != nil {
 		return r, err
 	}
-	r.Cost = costs.Total
+	r.Cost, r.WithoutCost = costs.Total, costs.WithoutCost
 	lists := map[heading]*coordinator.Sample[api.ReportRow]{landed: &r.Landed, landing: &r.Landing, awaitingReview: &r.AwaitingReview, needsYou: &r.NeedsYou}
 	err = s.DB.Read(ctx, func(tx *store.Tx) error {
 		r.Until = tx.Now()
@@ -83,6 +85,13 @@ func (s Service) reportRows(ctx context.Context, caller coordinator.Caller, proj
 	list, err := s.survey(caller, project)
 	if err != nil {
 		return nil, err
+	}
+	brakes, err := s.Coordinator.Brakes(ctx, caller, project)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range brakes {
+		rows.addBrake(b)
 	}
 	for _, p := range list {
 		rows.addUnusable(p.Name, s.Coordinator.WhyUnusable(p))

@@ -3,6 +3,7 @@ package manage
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
@@ -76,6 +77,19 @@ func (r *reportRows) addOutcome(o coordinator.Outcome) {
 		row.Reason = "it was completed, and has no pull request"
 	}
 	r.unread[row.heading]--
+}
+
+func (r *reportRows) addBrake(b coordinator.Brake) {
+	row := r.add(b.Project, 0, 0)
+	row.heading, row.Reason = needsYou, b.String()
+	switch b.Reason {
+	case coordinator.ReasonPaused:
+		row.Title, row.Reason, row.Command = "Work is paused", b.Detail, strings.TrimSpace("leasehub resume "+b.Project)
+	case coordinator.ReasonBudget:
+		row.Title = "The day's budget is spent"
+	default:
+		row.Title = "Too many pull requests are open"
+	}
 }
 
 func (r *reportRows) addUnusable(project, why string) {

@@ -104,6 +104,10 @@ func headline(e events.Event) string {
 		return fmt.Sprintf("%s: the merge queue needs a person: %s", e.Project, e.Detail)
 	case events.Unusable:
 		return fmt.Sprintf("%s hands out no work: %s", e.Project, e.Detail)
+	case events.VerifyBlocked:
+		return fmt.Sprintf("%s: verify needs a person: %s", e.Project, e.Detail)
+	case events.BudgetSpent:
+		return "No work is handed out: " + e.Detail
 	default:
 		return fmt.Sprintf("%s#%d: a forge write is stuck: %s", e.Project, e.Number, e.Detail)
 	}

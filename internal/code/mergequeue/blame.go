@@ -56,13 +56,9 @@ func (r *runner) handleFailure(ctx context.Context, e *entry, v verdict) (bool, 
 }
 
 // handleFailedHead deals with a check that has failed on a pull request's own head, and reports
-// whether one has. With a queue only those count that the forge requires, as the candidate is the real test.
+// whether one has.
 func (r *runner) handleFailedHead(ctx context.Context, e *entry, v *view) (bool, error) {
-	own := verdict{checks: v.Checks}
-	if r.project.MergeQueue != nil {
-		own = judge(v.Checks, slices.DeleteFunc(slices.Clone(r.rules.RequiredChecks), func(name string) bool { return name == reviewCheck }))
-	}
-	check, found := own.first(forge.CheckFailed)
+	check, found := r.verdictOnHead(v).first(forge.CheckFailed)
 	if judged := e.state.InQueue() && (e.candidate.Update || e.candidate.Commit == e.head); !found || judged || v.update {
 		return false, nil
 	}

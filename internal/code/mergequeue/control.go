@@ -103,7 +103,8 @@ func (s *Service) Pause(ctx context.Context, caller coordinator.Caller, project,
 		if row, err := loadQueue(tx, p.Key); err != nil || row.paused != "" {
 			return err // The first reason may be the hub's, and is still to be read.
 		}
-		return errors.Join(setQueue(tx, p.Key, "paused", why), events.Append(tx, events.Event{Key: p.Key, Kind: events.QueuePaused, Actor: caller.Name, Detail: why}))
+		return errors.Join(setQueue(tx, p.Key, "paused", why), tx.Notify(pulls.Topic),
+			events.Append(tx, events.Event{Key: p.Key, Kind: events.QueuePaused, Actor: caller.Name, Detail: why}))
 	})
 }
 
@@ -118,7 +119,7 @@ func (s *Service) Resume(ctx context.Context, caller coordinator.Caller, project
 			UPDATE merge_entries SET version = version + 1, state = $2, reason = $3, obstacle = '', candidate = '{}'
 			WHERE project = $1 AND (state = $4 OR state = $5 AND obstacle NOT IN ($6, $7))`,
 			p.Key, api.MergeWaiting, notInspected, api.MergeHeld, api.MergeBlocked, removed, rejected)
-		return errors.Join(err, setQueue(tx, p.Key, "paused", ""), tx.Notify(pulls.Topic),
+		return errors.Join(err, setQueue(tx, p.Key, "paused", ""), tx.Exec(`UPDATE merge_entries SET rested_for = 0 WHERE project = $1`, p.Key), tx.Notify(pulls.Topic),
 			events.Append(tx, events.Event{Key: p.Key, Kind: events.QueueResumed, Actor: caller.Name}))
 	})
 }

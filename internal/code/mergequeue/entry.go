@@ -38,6 +38,7 @@ type entry struct {
 	approved, added string
 	action          string // the approval that it waits for
 	enteredAt       time.Time
+	restedFor       time.Time // see rest.go
 
 	candidate candidate
 	merge     mergeCall
@@ -76,14 +77,14 @@ type mergeCall struct {
 }
 
 const selectEntries = `
-	SELECT project, number, version, issue, title, url, priority, head, state, reason, obstacle, approved, added, action, entered_at, candidate, merge
+	SELECT project, number, version, issue, title, url, priority, head, state, reason, obstacle, approved, added, action, entered_at, candidate, merge, rested_for
 	FROM merge_entries `
 
 func scanEntry(row store.Row) (*entry, error) {
 	var e entry
 	var candidate, merge []byte
 	err := row.Scan(&e.project, &e.number, &e.version, &e.issue, &e.title, &e.url, &e.priority, &e.head, &e.state, &e.reason, &e.obstacle,
-		&e.approved, &e.added, &e.action, &e.enteredAt, &candidate, &merge)
+		&e.approved, &e.added, &e.action, &e.enteredAt, &candidate, &merge, &e.restedFor)
 	if err != nil {
 		return nil, err
 	}
@@ -142,14 +143,14 @@ func (e *entry) save(tx *store.Tx) error {
 	merge, _ := json.Marshal(e.merge)
 	current, err := tx.Changed(`
 		UPDATE merge_entries SET version = $3 + 1, issue = $4, title = $5, url = $6, priority = $7, head = $8, state = $9, reason = $10,
-			obstacle = $11, approved = $12, added = $13, action = $14, entered_at = $15, candidate = $16, merge = $17
+			obstacle = $11, approved = $12, added = $13, action = $14, entered_at = $15, candidate = $16, merge = $17, rested_for = 0
 		WHERE project = $1 AND number = $2 AND version = $3`,
 		e.project, e.number, e.version, e.issue, e.title, e.url, e.priority, e.head, e.state, e.reason,
 		e.obstacle, e.approved, e.added, e.action, e.enteredAt, string(candidate), string(merge))
 	if !current {
 		return cmp.Or(err, errChanged)
 	}
-	tx.AfterCommit(func() { e.version++ })
+	tx.AfterCommit(func() { e.version, e.restedFor = e.version+1, time.Time{} })
 	return nil
 }
 

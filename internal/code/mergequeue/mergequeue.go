@@ -84,17 +84,11 @@ func (s *Service) findRunners(ctx context.Context) (loop.Jobs, error) {
 	}
 	jobs := make(loop.Jobs)
 	for _, p := range s.Registry.List() {
-		if err == nil && p.Stopped() == nil && (watched(p) || slices.Contains(used, p.Key)) {
+		if err == nil && p.Stopped() == nil && (pulls.Inspected(p) || slices.Contains(used, p.Key)) {
 			jobs[string(p.Key)] = func(ctx context.Context) error { return s.newRunner(p).run(ctx) }
 		}
 	}
 	return jobs, err
-}
-
-// watched reports whether anything follows from how a project's pull requests stand.
-func watched(p *projects.Project) bool {
-	_, err := p.Reader()
-	return err == nil && (p.MergeQueue != nil || p.ConflictResponse() != config.Ignore || p.FailedChecksResponse() != config.Ignore)
 }
 
 func (s *Service) requireLead(tx *store.Tx) error {

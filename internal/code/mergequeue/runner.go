@@ -29,10 +29,11 @@ type runner struct {
 	repo    *worktree.Copy
 
 	// As the store had them at the start of the pass, with the pass's own changes.
-	queue   queueRow
-	entries []*entry
-	work    map[int]pulls.Work // by the number of its entry
-	problem string             // why nothing lands, as this pass finds
+	queue       queueRow
+	entries     []*entry
+	work        map[int]pulls.Work // by the number of its entry
+	completedAt map[int]time.Time  // likewise: the latest completion of any issue that names it
+	problem     string             // why nothing lands, as this pass finds
 
 	// As the forge last showed them.
 	polledAt time.Time
@@ -77,7 +78,7 @@ func (r *runner) run(ctx context.Context) error {
 				r.polledAt, r.tips = time.Time{}, nil // A branch is not where the runner thought.
 			}
 			r.reportFailure(ctx, err, failures)
-		case !watched(r.project) && len(r.entries) == 0:
+		case !pulls.Inspected(r.project) && len(r.entries) == 0:
 			return nil
 		case more:
 			failures, pause = 0, 0
@@ -116,7 +117,7 @@ func (r *runner) pass(ctx context.Context) (more bool, err error) {
 		r.problem = fmt.Sprintf("%s fails its checks by itself at %.10s, so nobody is blamed and only a change that mends it can land", r.base.Name, r.base.Commit)
 	}
 	if !more {
-		err = r.tidy(ctx)
+		err = cmp.Or(r.markResting(ctx, false), r.tidy(ctx))
 	}
 	if unreadable != nil && ctx.Err() == nil {
 		r.Log.Warn("cannot read a pull request; the others go on", "project", r.project.Name, "error", unreadable)
@@ -162,6 +163,9 @@ func (r *runner) reportFailure(ctx context.Context, failure error, inARow int) {
 	problem := text.Shorten(text.Line(failure.Error()), 500)
 	if problem != r.queue.problem {
 		r.Log.Warn("the merge queue cannot go on; retrying", "project", r.project.Name, "error", failure)
+	}
+	if lasting {
+		_ = r.markResting(ctx, true)
 	}
 	_ = r.setProblem(ctx, problem, lasting) // The store's failure shows in the next pass.
 }

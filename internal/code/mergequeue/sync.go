@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
@@ -75,12 +76,15 @@ func (r *runner) load(tx *store.Tx) (dropped []*entry, err error) {
 	if r.entries, err = loadEntries(tx, r.project.Key); err != nil {
 		return nil, err
 	}
-	if r.work = nil; watched(r.project) {
+	if r.work = nil; pulls.Inspected(r.project) {
 		completed, err := r.Pulls.Completed(tx, r.project.Key)
 		if err != nil {
 			return nil, err
 		}
-		r.work = byNumber(completed)
+		r.work, r.completedAt = byNumber(completed), make(map[int]time.Time, len(completed))
+		for _, w := range completed { // They come oldest first.
+			r.completedAt[cmp.Or(w.PRNumber, w.Issue)] = w.CompletedAt
+		}
 	}
 	for _, e := range r.entries {
 		if r.wanted(e) || e.state == api.MergeLanded {

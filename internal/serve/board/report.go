@@ -14,6 +14,7 @@ type reportView struct {
 	Project, Period string
 	Periods         []string
 	CostUSD         float64
+	WithoutCost     int // leases
 	Parts           []reportPart
 }
 
@@ -45,7 +46,7 @@ func viewReport(in api.ReportArgs, r api.Report, most int) reportView {
 	part := func(kind, title, empty string, rows []api.ReportRow, total int) reportPart {
 		return reportPart{kind, title, empty, rows[:min(len(rows), most)], total}
 	}
-	view := reportView{Project: in.Project, Period: in.Since, Periods: []string{"8h", "24h", "7d", "30d"}, CostUSD: r.CostUSD, Parts: []reportPart{
+	view := reportView{Project: in.Project, Period: in.Since, Periods: []string{"8h", "24h", "7d", "30d"}, CostUSD: r.CostUSD, WithoutCost: r.WithoutCost, Parts: []reportPart{
 		part("needs-you", "Needs you", "Nothing is stuck.", r.NeedsYou, r.Totals.NeedsYou),
 		part("awaiting-review", "Awaiting review", "Nothing waits for a review.", r.AwaitingReview, r.Totals.AwaitingReview),
 		part("landed", "Landed", "Nothing has landed.", r.Landed, r.Totals.Landed),

@@ -1,0 +1,74 @@
+package coordinator
+
+import (
+	"slices"
+
+	"github.com/leasehub/leasehub/internal/code/pulls"
+	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
+)
+
+// A fleet that is to drain the backlog stops when nothing is ready and nothing is under way. So
+// from its claim until it is closed, an issue must be one or the other in every snapshot of the
+// store, unless it waits for a person. Each step of its way is recorded in the transaction that
+// ends the one before: the lease, the pull request to open, the merge queue's entry, the closing.
+
+// completedAt is when the last lease of the issue i ended, as listInReview has it.
+const completedAt = `coalesce((
+	SELECT l.ended_at FROM leases l WHERE l.project = i.project AND l.number = i.number ORDER BY l.claimed_at DESC LIMIT 1), 0)`
+
+// countUnderWay counts the issues of a search that will move on without a person.
+func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search) (int, error) {
+	total, err := c.countNextInTurn(tx, s)
+	for _, stage := range []func(*store.Args) string{
+		func(args *store.Args) string {
+			return `readiness IN ` + store.In(args, []readiness{heldClaimed, heldSaving}) + ` AND (leased OR saving)`
+		},
+		func(args *store.Args) string {
+			return notQueued + ` AND status = ` + args.Add(statusNeedsQC) + ` AND ` + pulls.MovesOn(args, s.projects, completedAt)
+		},
+		func(args *store.Args) string {
+			return notQueued + ` AND status = ` + args.Add(statusDone) + ` AND closing
+				AND NOT EXISTS (SELECT 1 FROM outbox o WHERE o.project = i.project AND o.number = i.number AND o.permanent)`
+		},
+	} {
+		if err != nil {
+			break
+		}
+		var args store.Args
+		var n int
+		n, err = c.countFitting(tx, s, stage(&args), args, nil)
+		total += n
+	}
+	return total, err
+}
+
+// countNextInTurn counts the issues whose turn has come, and which the leader is about to let go out.
+func (c *ForgeWorkCoordinator) countNextInTurn(tx *store.Tx, s search) (n int, err error) {
+	contenders, err := c.loadContenders(tx, projects.Keys(s.projects)...)
+	for _, is := range contenders {
+		if is.waitsFor != 0 && turnHolder(is, contenders) == 0 && c.fits(s, is) {
+			n++
+		}
+	}
+	return n, err
+}
+
+// countFitting counts the issues i of a search's projects that meet a condition and its
+// filters, less any that skip, which may be nil, finds by their labels.
+func (c *ForgeWorkCoordinator) countFitting(tx *store.Tx, s search, condition string, args store.Args, skip func(*issue) bool) (total int, err error) {
+	query := `SELECT labels, count(*) FROM issues i WHERE ` + condition + ` AND project IN ` + store.In(&args, projects.Keys(s.projects)) + ` GROUP BY labels`
+	_, err = store.All(tx, func(row store.Row) (n int, err error) {
+		var alike issue
+		if err = row.Scan(&alike.Labels, &n); c.fits(s, &alike) && (skip == nil || !skip(&alike)) {
+			total += n
+		}
+		return n, err
+	}, query, args...)
+	return total, err
+}
+
+func (c *ForgeWorkCoordinator) fits(s search, is *issue) bool {
+	facets := c.facetsOf(is)
+	return !slices.ContainsFunc(s.facets, func(facet string) bool { return !slices.Contains(facets, facet) })
+}
