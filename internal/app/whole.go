@@ -34,15 +34,17 @@ func Open(ctx context.Context, opts Options, source string, notifySecret config.
 	return w, registry.Replace(ctx, opts.Config.Projects)
 }
 
-// Reload puts the projects and the policy of a config in force, or else neither.
+// Reload puts the projects, the policy and the limits on work of a config in force, or else none of them.
 func (w *Whole) Reload(ctx context.Context, cfg *config.Config) error {
 	// The policy goes first, so that a new project is never served without its own.
 	before := w.policy.Swap(actions.NewPolicy(cfg))
 	err := w.Registry.Replace(ctx, cfg.Projects)
 	if err != nil {
 		w.policy.Store(before)
+		return err
 	}
-	return err
+	w.Coordinator.SetLimits(cfg)
+	return nil
 }
 
 // Run does all background work until ctx ends.
