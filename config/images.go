@@ -14,6 +14,11 @@ type Images struct {
 
 	// Ignore holds patterns of the paths whose dependency files belong in no image.
 	Ignore []string
+
+	// RebuildOnLockChange has the hub rebuild an image with nobody's approval, when only
+	// lock files differ from a built one. It is off by default: whoever can push a lock
+	// file then chooses which packages of the sources are installed.
+	RebuildOnLockChange bool
 }
 
 func (i *Images) keys() keyTable {
@@ -23,5 +28,7 @@ func (i *Images) keys() keyTable {
 		"pip_index":    credential(parsed(&i.PipIndex, parseSecretURL)),
 		"hosts":        checkedWords(&i.Hosts, parseHost),
 		"ignore":       patterns(&i.Ignore, parsePathPattern),
+
+		"rebuild_on_lock_change": parsed(&i.RebuildOnLockChange, parseBool),
 	}
 }

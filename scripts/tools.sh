@@ -3,6 +3,9 @@
 
 conda_packages=(gitea=1.25.5 postgresql=17.10 golangci-lint=2.12.2 nodejs=22.22.3 git-lfs=3.7.1)
 [ "$(uname)" != Linux ] || conda_packages+=(bubblewrap=0.11.1)
+# The package managers whose lock files images read. Yarn 1 cannot share a folder with its successors.
+installer_packages=(nodejs=22.22.3 pnpm=10.33.0 yarn=4.13.0 uv=0.12.21 poetry=2.5.1)
+yarn1_packages=(nodejs=22.22.3 yarn=1.22.22)
 apidiff=golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 
 # Gitea and PostgreSQL refuse root, so root runs them as nobody, who cannot
@@ -22,11 +25,14 @@ once() {
   "$@" && printf '%s' "$wanted" >"$stamp"
 }
 
+# install_programs FOLDER PACKAGE...
 install_programs() {
+  local prefix=$tools/$1
+  shift
   command -v micromamba >/dev/null || return
-  echo "Installing ${conda_packages[*]} in $tools"
-  rm -rf "$tools/conda"
-  micromamba create --yes --quiet --prefix "$tools/conda" --override-channels --channel conda-forge "${conda_packages[@]}"
+  echo "Installing $* in $prefix"
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
 }
 
 install_node_clients() {
@@ -55,11 +61,17 @@ from_debian() {
 
 install_tools() {
   mkdir -p "$tools"
-  once conda "${conda_packages[*]}" install_programs ||
+  once conda "${conda_packages[*]}" install_programs conda "${conda_packages[@]}" ||
     missing "micromamba could not install ${conda_packages[*]}" "the linter and the Gitea, PostgreSQL, sandbox, LFS and Node suites"
   [ ! -x "$bin/postgres" ] || export LEASEHUB_TEST_POSTGRES_PROGRAMS=$bin
   [ ! -x "$bin/git-lfs" ] || export LEASEHUB_TEST_GIT_LFS=$bin/git-lfs
   [ ! -x "$bin/bwrap" ] || export LEASEHUB_TEST_BUBBLEWRAP=$bin/bwrap
+  if once installers "${installer_packages[*]}" install_programs installers "${installer_packages[@]}" &&
+    once yarn1 "${yarn1_packages[*]}" install_programs yarn1 "${yarn1_packages[@]}"; then
+    export LEASEHUB_TEST_INSTALLERS=$tools/installers LEASEHUB_TEST_YARN1=$tools/yarn1
+  else
+    missing "micromamba could not install ${installer_packages[*]} and ${yarn1_packages[*]}" "the tests of lock files"
+  fi
   # It reads what the compiler writes, so a new Go needs a new build of it.
   once apidiff "$apidiff $(go env GOVERSION)" install_apidiff || missing "go could not install $apidiff" "the comparison with the release"
   if LEASEHUB_TEST_CHROMIUM=${LEASEHUB_TEST_CHROMIUM:-$(from_debian chromium chromium fonts-dejavu-core)}; then

@@ -61,6 +61,7 @@ func (s *Service) build(d Draft) error {
 			return api.NoSandbox(err.Error())
 		}
 	}
+	d.AllLocks = true
 	return l.record(d.Plan)
 }
 
@@ -79,7 +80,7 @@ func (l layer) prepare(files []File) error {
 	}
 	defer root.Close()
 	for _, f := range files {
-		if err := errors.Join(root.MkdirAll(path.Dir(f.Path), 0o700), root.WriteFile(f.Path, f.content, 0o600)); err != nil {
+		if err := errors.Join(root.MkdirAll(path.Dir(f.Path), 0o700), root.WriteFile(f.Path, f.Content, 0o600)); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ func (s *Service) Watch(ctx context.Context) {
 }
 
 func (s *Service) cleanUp(context.Context) error {
-	folders, err := os.ReadDir(s.dir())
+	folders, err := os.ReadDir(Dir(s.Config.DataDir, ""))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -27,10 +27,10 @@ type ecosystem struct {
 	// secrets returns the variables by which those get the credential of a source that has one.
 	secrets func(from source) []string
 
-	// offline holds the variables, and programs returns the folders for PATH, that make
-	// commands in a worktree use the layer.
-	offline  []string
-	programs func(worktree string) []string
+	// offline returns the variables, and programs the folders for PATH, that make
+	// commands in a worktree use the layer of some files.
+	offline  func(files []File, worktree string) []string
+	programs func(files []File, worktree string) []string
 }
 
 var ecosystems = []ecosystem{goModules, npmPackages, pythonPackages}
@@ -62,9 +62,15 @@ func foldersWith(files []File, name string) []string {
 	return dirs
 }
 
+// isAbove reports whether a folder has another somewhere below it.
+func isAbove(dir, other string) bool {
+	return dir != other && (dir == "." || strings.HasPrefix(other, dir+"/"))
+}
+
 // within returns a command that runs another in a folder.
 func within(dir, command string) string {
-	if dir == "." {
+	// In a subshell, a failure at any place of an && list ends the build.
+	if dir == "." && !strings.Contains(command, " && ") {
 		return command
 	}
 	return "(cd " + text.ShellWord("./"+dir) + " && " + command + ")"

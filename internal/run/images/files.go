@@ -28,7 +28,7 @@ type File struct {
 	Path   string
 	SHA256 string
 
-	content []byte // not in a plan that was read from disk
+	Content []byte `json:"-"` // not in a plan that was read from disk
 }
 
 // dependencyFiles returns those of a commit in the hub's copy, in git's order.
@@ -72,6 +72,12 @@ func (s *Service) isDependencyFile(name string) bool {
 	return !slices.ContainsFunc(s.Config.Images.Ignore, func(pattern string) bool {
 		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
 	})
+}
+
+// withoutLaterFiles leaves out the files that a plan without AllLocks knows nothing of.
+func withoutLaterFiles(files []File) []File {
+	later := []string{pnpmLock, pnpmWorkspace, yarnLock, uvLock, poetryLock}
+	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return slices.Contains(later, path.Base(f.Path)) })
 }
 
 // differences returns the paths of the files that were added, removed or changed.

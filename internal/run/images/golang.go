@@ -14,8 +14,10 @@ var goModules = ecosystem{
 	discover:   discoverGoProxy,
 	install:    installGoModules,
 	secrets:    func(from source) []string { return []string{"GOPROXY=" + from.withCredential()} },
-	offline:    []string{"GOMODCACHE=" + insideGo, "GOPROXY=off", "GOSUMDB=off", "GOTOOLCHAIN=local"},
-	programs:   func(string) []string { return nil },
+	offline: func([]File, string) []string {
+		return []string{"GOMODCACHE=" + insideGo, "GOPROXY=off", "GOSUMDB=off", "GOTOOLCHAIN=local"}
+	},
+	programs: func([]File, string) []string { return nil },
 }
 
 // discoverGoProxy takes the first of the list. The others are fallbacks, and "direct" is any host at all.

@@ -16,10 +16,8 @@ package images
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 
 	"github.com/leasehub/leasehub/config"
@@ -49,47 +47,6 @@ type Service struct {
 const defaultProfile = "default"
 
 func profileOf(p *projects.Project) string { return cmp.Or(p.Image, defaultProfile) }
-
-// Resolve returns the layer that a profile has for the dependency files of a commit in
-// the hub's copy, or a *api.Error if it is missing or stale.
-func (s *Service) Resolve(ctx context.Context, project projects.Key, profile, commit string) (layer string, err error) {
-	if err := checkName(profile); err != nil {
-		return "", err
-	}
-	files, err := s.dependencyFiles(ctx, project, commit)
-	if err != nil {
-		return "", err
-	}
-	layers, err := s.layers(project)
-	if err != nil {
-		return "", err
-	}
-
-	var building, failed, stale string
-	for _, l := range layers {
-		if l.plan.Profile != profile {
-			continue
-		}
-		switch changed, state := differences(l.plan.Files, files), l.state(); {
-		case len(changed) == 0 && state == Built:
-			return l.plan.Digest, l.touch()
-		case len(changed) == 0 && state == Building:
-			building = "is still being built"
-		case len(changed) == 0:
-			failed = "failed to build"
-		case state == Built && stale == "":
-			stale = "is stale, since these differ from what it was built for: " + text.Shorten(strings.Join(changed, ", "), 300)
-		}
-	}
-	return "", notReady(profile, cmp.Or(building, failed, stale, "has not been built"))
-}
-
-func notReady(profile, problem string) error {
-	return api.NewError(
-		api.NotReady,
-		fmt.Sprintf("the image profile %s %s", profile, problem),
-		fmt.Sprintf("Call build_image with profile %s and mode plan, and with ref if the work is not on the default branch", profile))
-}
 
 func checkName(profile string) error {
 	if config.IsProfileName(profile) {

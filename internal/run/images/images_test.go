@@ -104,6 +104,21 @@ func TestOnlyLayersThatAreUnnamedAndLongUnusedAreClearedAway(t *testing.T) {
 	}
 }
 
+func TestALayerFromBeforeALockFileWasReadIsStillUsed(t *testing.T) {
+	s, manifest := newService(t), File{Path: "package.json", SHA256: "1"}
+	now := []File{manifest, {Path: pnpmLock, SHA256: "2"}}
+	layers := func(plan Plan) []layer {
+		ended(t, s, plan, "0")
+		return []layer{s.layer("api", plan.Digest)}
+	}
+	if found := survey(layers(Plan{Digest: "a", Files: []File{manifest}}), now); found.older == nil {
+		t.Errorf("the earlier layer %s", found.problem(now))
+	}
+	if found := survey(layers(Plan{Digest: "b", Files: []File{manifest}, AllLocks: true}), now); found.older != nil || len(found.stale) != 1 {
+		t.Errorf("a layer for which there was no such lock file is not stale: %+v", found)
+	}
+}
+
 func TestLinkingPackagesReplacesNothingAndStaysInTheWorktree(t *testing.T) {
 	s, work, outside := newService(t), t.TempDir(), t.TempDir()
 	ok(t, os.MkdirAll(filepath.Join(work, "own", "node_modules", "greet"), 0o700), os.Mkdir(filepath.Join(outside, "below"), 0o700),

@@ -44,10 +44,13 @@ type layer struct {
 	usedAt time.Time
 }
 
-func (s *Service) dir() string { return filepath.Join(s.Config.DataDir, "images") }
+// Dir returns the folder of a project's layers.
+func Dir(dataDir string, project projects.Key) string {
+	return filepath.Join(dataDir, "images", string(project))
+}
 
 func (s *Service) layer(project projects.Key, digest string) layer {
-	l := layer{dir: filepath.Join(s.dir(), string(project), digest)}
+	l := layer{dir: filepath.Join(Dir(s.Config.DataDir, project), digest)}
 	content, err := os.ReadFile(l.planFile())
 	if info, missing := os.Stat(l.planFile()); err == nil && missing == nil && json.Unmarshal(content, &l.plan) == nil {
 		l.usedAt = info.ModTime()
@@ -57,7 +60,7 @@ func (s *Service) layer(project projects.Key, digest string) layer {
 
 // layers returns those of a project, the last used first.
 func (s *Service) layers(project projects.Key) ([]layer, error) {
-	entries, err := os.ReadDir(filepath.Join(s.dir(), string(project)))
+	entries, err := os.ReadDir(Dir(s.Config.DataDir, project))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

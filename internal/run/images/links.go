@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/leasehub/leasehub/internal/api"
@@ -13,6 +14,10 @@ import (
 
 // linkedMark is a file in each node_modules that has all its links.
 const linkedMark = ".leasehub-image"
+
+// managersFiles are the hidden entries that are linked too: the folder into which pnpm's
+// links lead, and the record by which Yarn finds a package's programs.
+var managersFiles = []string{".pnpm", ".yarn-state.yml"}
 
 // linkPackages gives a worktree a node_modules wherever the layer has one.
 //
@@ -105,7 +110,7 @@ func (k linker) link(dir string) error {
 			}
 		case entry.IsDir() && (entry.Name() == ".bin" || strings.HasPrefix(entry.Name(), "@")):
 			err = k.link(name)
-		case !strings.HasPrefix(entry.Name(), "."):
+		case !strings.HasPrefix(entry.Name(), ".") || slices.Contains(managersFiles, entry.Name()):
 			err = unlessThere(k.worktree.Symlink(target, name))
 		}
 	}

@@ -32,9 +32,9 @@ func (s *Service) Mount(box *sandbox.Box, project projects.Key, layer string) er
 	box.Mounts = append(slices.Clip(box.Mounts), sandbox.Mount{Host: l.root(), Path: inside})
 	var programs []string
 	for _, e := range ecosystems {
-		if len(e.filesAmong(l.plan.Files)) > 0 {
-			box.Env = withVariables(box.Env, e.offline...)
-			programs = append(programs, e.programs(box.Dir)...)
+		if files := e.filesAmong(l.plan.Files); len(files) > 0 {
+			box.Env = withVariables(box.Env, e.offline(files, box.Dir)...)
+			programs = append(programs, e.programs(files, box.Dir)...)
 		}
 	}
 	box.Env = withVariables(box.Env, "PATH="+strings.Join(append(programs, variable(box.Env, "PATH")), ":"))

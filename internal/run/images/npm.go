@@ -5,14 +5,13 @@ import (
 	"encoding/base64"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
 var npmPackages = ecosystem{
-	patterns:   []string{"package.json", "package-lock.json", "npm-shrinkwrap.json"},
+	patterns:   []string{"package.json", "package-lock.json", "npm-shrinkwrap.json", pnpmLock, pnpmWorkspace, yarnLock},
 	key:        "npm_registry",
 	configured: func(c config.Images) config.Secret { return c.NPMRegistry },
 	discover: func(ctx context.Context, m machine) (string, []string, error) {
@@ -24,8 +23,8 @@ var npmPackages = ecosystem{
 		password, _ := from.user.Password()
 		return []string{"NPM_AUTH=" + base64.StdEncoding.EncodeToString([]byte(from.user.Username()+":"+password))}
 	},
-	offline:  []string{"npm_config_offline=true", "npm_config_update_notifier=false"},
-	programs: func(worktree string) []string { return []string{path.Join(worktree, "node_modules", ".bin")} },
+	offline:  offlineNPMPackages,
+	programs: func(_ []File, worktree string) []string { return []string{path.Join(worktree, "node_modules", ".bin")} },
 }
 
 // installNPMPackages runs no scripts, because npm cannot run those of the packages
@@ -39,10 +38,15 @@ func installNPMPackages(files []File, from source) []string {
 	packages := foldersWith(files, "package.json")
 	locked := slices.Concat(foldersWith(files, "package-lock.json"), foldersWith(files, "npm-shrinkwrap.json"))
 	for _, dir := range packages {
-		above := func(other string) bool { return other != dir && (other == "." || strings.HasPrefix(dir, other+"/")) }
-		if slices.Contains(locked, dir) {
+		yarn := slices.IndexFunc(files, func(f File) bool { return f.Path == path.Join(dir, yarnLock) })
+		switch {
+		case slices.Contains(locked, dir):
 			steps = append(steps, within(dir, "npm ci"))
-		} else if !slices.ContainsFunc(packages, above) { // Else it is taken for a workspace of that one.
+		case slices.Contains(foldersWith(files, pnpmLock), dir):
+			steps = append(steps, within(dir, installWithPNPM))
+		case yarn >= 0:
+			steps = append(steps, within(dir, installWithYarn(files[yarn], from)))
+		case !slices.ContainsFunc(packages, func(other string) bool { return isAbove(other, dir) }): // Else it is taken for a workspace of that one.
 			steps = append(steps, within(dir, "npm install"))
 		}
 	}

@@ -34,6 +34,10 @@ type Plan struct {
 	Files   []File
 	Steps   []string // bash commands
 	Hosts   []string // all that the steps can reach, and only to read
+
+	// AllLocks is set in a stored plan that took in the lock files of pnpm, yarn, uv and
+	// Poetry, if there were any. The digest does not cover it.
+	AllLocks bool `json:",omitempty"`
 }
 
 // Request names a profile, and the branch or commit to plan it for. No project means the
@@ -99,7 +103,7 @@ func (s *Service) branch(ctx context.Context, p *projects.Project, name string) 
 	// Whatever keeps git from finding it, such as a NUL, no branch has that name.
 	commit, _ := repo.Tip(ctx, name)
 	if commit == "" && commitID.MatchString(name) {
-		commit, _ = repo.Resolve(ctx, name)
+		commit, _ = repo.Resolve(ctx, name+"^{commit}")
 	}
 	if commit == "" {
 		return forge.Branch{}, api.NewError(

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/leasehub/leasehub/config"
@@ -11,14 +12,28 @@ import (
 )
 
 var pythonPackages = ecosystem{
-	patterns:   []string{"requirements*.txt", "*-requirements.txt", "requirements/*.txt", "constraints*.txt", "pyproject.toml"},
+	patterns:   []string{"requirements*.txt", "*-requirements.txt", "requirements/*.txt", "constraints*.txt", "pyproject.toml", uvLock, poetryLock},
 	key:        "pip_index",
 	configured: func(c config.Images) config.Secret { return c.PipIndex },
 	discover:   discoverPipIndex,
 	install:    installPythonPackages,
 	secrets:    func(from source) []string { return []string{"PIP_INDEX_URL=" + from.withCredential()} },
-	offline:    []string{"PYTHONPATH=" + insidePython, "PIP_NO_INDEX=1", "PIP_DISABLE_PIP_VERSION_CHECK=1"},
-	programs:   func(string) []string { return []string{insidePython + "/bin"} },
+	offline:    offlinePythonPackages,
+	programs: func(files []File, _ string) (dirs []string) {
+		for _, dir := range packageFolders(files) {
+			dirs = append(dirs, dir+"/bin")
+		}
+		return dirs
+	},
+}
+
+// offlinePythonPackages also has `uv run` and `poetry run` install nothing, and only start the command.
+func offlinePythonPackages(files []File, worktree string) []string {
+	env := []string{"PYTHONPATH=" + strings.Join(append(packageFolders(files), ownCode(files, worktree)...), ":"), "PIP_NO_INDEX=1", "PIP_DISABLE_PIP_VERSION_CHECK=1"}
+	if len(lockedProjects(files)) > 0 {
+		env = append(env, "UV_NO_SYNC=1", "UV_OFFLINE=1", "UV_PYTHON=python3", "UV_PROJECT_ENVIRONMENT=/tmp/.venv", "POETRY_VIRTUALENVS_CREATE=false")
+	}
+	return env
 }
 
 func discoverPipIndex(ctx context.Context, m machine) (string, []string, error) {
@@ -46,15 +61,23 @@ const listDeclared = `python3 -c 'import re, sys, tomllib; t = tomllib.load(sys.
 // dropLocal removes the lines that name a folder, as "-e ." does: a build has no code.
 const dropLocal = `sed -i -E '/^\s*((-e|--editable)[ =]*)?\./d'`
 
-// installPythonPackages installs for all files at once, since a run has one PYTHONPATH.
+// installPythonPackages installs for all files that no lock file covers at once, since a run has one PYTHONPATH.
 func installPythonPackages(files []File, from source) []string {
 	settings := "export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_INPUT=1 PIP_ROOT_USER_ACTION=ignore" + from.assignment("PIP_INDEX_URL")
 	if from.url.Scheme == "http" {
 		settings += " PIP_TRUSTED_HOST=" + text.ShellWord(from.url.Host)
 	}
-	steps := []string{settings, "touch /tmp/declared.txt"}
+	steps := append([]string{settings}, installLockedProjects(files)...)
+	unlocked := slices.DeleteFunc(slices.Clone(files), func(f File) bool {
+		base := path.Base(f.Path)
+		return base == uvLock || base == poetryLock || base == "pyproject.toml" && isLocked(files, f.Path)
+	})
+	if len(unlocked) == 0 {
+		return steps
+	}
+	steps = append(steps, "touch /tmp/declared.txt")
 	install := "python3 -m pip install --target " + insidePython + " -r /tmp/declared.txt"
-	for _, f := range files {
+	for _, f := range unlocked {
 		switch name, base := text.ShellWord("./"+f.Path), path.Base(f.Path); {
 		case base == "pyproject.toml":
 			steps = append(steps, listDeclared+" <"+name+" >>/tmp/declared.txt")

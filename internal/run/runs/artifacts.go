@@ -23,31 +23,6 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-// errNoFile means that a path leads out of its folder, or to a folder, a pipe or a device.
-var errNoFile = errors.New("not a plain file within the folder")
-
-// openFile opens a plain file that lies within dir, whatever links a task has laid.
-func openFile(dir, name string) (*os.File, int64, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer root.Close()
-	// Without O_NONBLOCK, opening a pipe would wait for a writer.
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, 0, err
-	}
-	if err != nil {
-		return nil, 0, errNoFile
-	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return nil, 0, errors.Join(errNoFile, file.Close())
-	}
-	return file, info.Size(), nil
-}
-
 // Document is a part of a file that a task left in the artifact folder.
 type Document struct {
 	Found      bool
@@ -109,7 +84,7 @@ func (s *Service) Report(ctx context.Context, caller coordinator.Caller, id, nam
 // document reads the first of the names that exists.
 func (s *Service) document(r Run, offset int64, names ...string) (doc Document, refusal error) {
 	for _, name := range names {
-		file, size, err := openFile(r.artifactsDir(), name)
+		file, size, err := task.OpenFile(r.artifactsDir(), name)
 		if err != nil {
 			if !errors.Is(err, os.ErrNotExist) {
 				refusal = api.Invalid("%s is not a plain file within the run's artifact folder", text.Shorten(text.Line(name), 200))

@@ -20,7 +20,14 @@ func (r Run) workDir() string      { return filepath.Join(r.dir, "work") }
 func (r Run) artifactsDir() string { return filepath.Join(r.dir, "artifacts") }
 func (r Run) tmpDir() string       { return filepath.Join(r.dir, "tmp") }
 
-func (r Run) insideDir(name string) string { return path.Join(inside, "runs", r.ID, name) }
+// insideDir is the same for every verification, since compilers cache by a file's path.
+func (r Run) insideDir(name string) string {
+	if r.kind == verifying {
+		return path.Join(inside, "runs", string(verifying), name)
+	}
+	return path.Join(inside, "runs", r.ID, name)
+}
+
 func (r Run) insideObjects() string {
 	return path.Join(inside, "repos", string(r.Key)+".git", "objects")
 }
@@ -45,7 +52,7 @@ func BareBox(limits config.Sandbox) sandbox.Box {
 // box returns a sandbox that has the run's worktree as its working folder, and the
 // objects that the worktree shares with the hub's copy.
 func (s *Service) box(r Run, writable bool) sandbox.Box {
-	hidden := []string{s.Config.DataDir, s.Config.Path, s.Config.TLS.KeyFile}
+	hidden := append([]string{s.Config.DataDir, s.Config.Path, s.Config.TLS.KeyFile}, s.Hidden...)
 	if home, err := os.UserHomeDir(); err == nil && home != "/" {
 		hidden = append(hidden, home)
 	}

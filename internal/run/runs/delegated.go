@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/run/task"
 )
 
 // This file has what package delegate needs to drive a run. None of it checks access:
@@ -42,20 +42,9 @@ func (s *Service) Stop(ctx context.Context, r Run) error {
 	return err
 }
 
-// maxNoteBytes is the largest file that ReadArtifact reads.
-const maxNoteBytes = 64 << 10
-
 // ReadArtifact returns a small file that a task has left. The caller must mask Secrets in what it shows of it.
 func (r Run) ReadArtifact(name string) ([]byte, error) {
-	file, size, err := openFile(r.artifactsDir(), name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if size > maxNoteBytes {
-		return nil, fmt.Errorf("it is over %d KB", maxNoteBytes>>10)
-	}
-	return io.ReadAll(io.LimitReader(file, maxNoteBytes))
+	return task.ReadArtifact(r.artifactsDir(), name)
 }
 
 // RemoveArtifacts removes files that must not be taken for the next turn's.

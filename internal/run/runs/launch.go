@@ -110,6 +110,9 @@ func (s *Service) launch(ctx context.Context, actor string, r Run, t *Task, comm
 			return nil, err
 		}
 	}
+	if r.kind == verifying {
+		s.warm(r, &box)
+	}
 	err = s.DB.Write(ctx, func(tx *store.Tx) error {
 		t.StartedAt = tx.Now()
 		if err := tx.Exec(`INSERT INTO tasks (id, run, command, started_at) VALUES ($1, $2, $3, $4)`, t.ID, r.ID, t.Command, t.StartedAt); err != nil {

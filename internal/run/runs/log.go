@@ -13,6 +13,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/run/task"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
@@ -109,8 +110,8 @@ func showLine(line string) string {
 
 // withLog runs fn on a task's output, unless that is not there or is no file.
 func withLog(t Task, fn func(file *os.File, size int64) error) error {
-	file, size, err := openFile(filepath.Split(t.files.Log()))
-	if errors.Is(err, os.ErrNotExist) || errors.Is(err, errNoFile) {
+	file, size, err := task.OpenFile(filepath.Split(t.files.Log()))
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, task.ErrNoFile) {
 		return nil
 	}
 	if err != nil {

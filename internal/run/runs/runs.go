@@ -5,6 +5,7 @@
 //
 //	repos/KEY.git         the hub's copy of a project's repository
 //	repos/review/         for each project, the work of delegated runs
+//	caches/KEY/TIME       a build cache of its default branch
 //	runs/RUN/work         the worktree
 //	runs/RUN/artifacts    what tasks leave for people
 //	runs/RUN/tmp          their /tmp
@@ -52,11 +53,16 @@ type Service struct {
 	// Program is the path of leasehub, which supervises tasks. Without it none starts.
 	Program string
 	Log     *slog.Logger
+	// Hidden are folders that no sandbox may see, beside those that the config names.
+	Hidden []string
 	// WrongReplica is the refusal that names the runs replica, if that is another hub. Watch is then not needed.
 	WrongReplica error
 
-	locks    sync.Map // by run, or by lease for its verifications: a *runLock
+	locks    sync.Map // by run, by lease for its verifications, or by project for its seeding: a *runLock
 	children sync.Map // by task: a channel, open while this process supervises its supervisor
+
+	seedsInUse sync.RWMutex // held to take a seed into use, and for writing to find those that are not
+	announcing sync.Mutex
 }
 
 // The stored states of a run. An open one is shown as idle, running or waiting.

@@ -13,8 +13,10 @@ import (
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/run/images"
 	"github.com/leasehub/leasehub/internal/run/sandbox"
 	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -67,7 +69,7 @@ func (s *Service) Start(ctx context.Context, caller coordinator.Caller, opts Opt
 		return nil, err
 	}
 	unfetched := api.FromForge(s.Copies.Of(p.Key).FetchForWork(ctx, p, timeout))
-	if err := s.create(ctx, &r, Options{Image: cmp.Or(strings.ToLower(strings.TrimSpace(opts.Image)), p.Image), Listed: opts.Listed}, unfetched); err != nil {
+	if err := s.create(ctx, &r, p, Options{Image: strings.ToLower(strings.TrimSpace(opts.Image)), Listed: opts.Listed}, unfetched); err != nil {
 		return nil, err
 	}
 	started := &Started{Run: r, Workdir: r.insideDir("work"), Artifacts: r.insideDir("artifacts")}
@@ -111,7 +113,7 @@ func (s *Service) joinLease(ctx context.Context, r *Run) error {
 
 // create checks a run out, at its start commit if it has one, and lists it. Unfetched
 // is why the hub's copy may be behind.
-func (s *Service) create(ctx context.Context, r *Run, opts Options, unfetched error) error {
+func (s *Service) create(ctx context.Context, r *Run, p *projects.Project, opts Options, unfetched error) error {
 	repo := s.Copies.Of(r.Key)
 	base, err := repo.Head(ctx)
 	if err != nil {
@@ -123,10 +125,10 @@ func (s *Service) create(ctx context.Context, r *Run, opts Options, unfetched er
 			return err
 		}
 	}
-	if opts.Image != "" {
-		if r.layer, err = s.Images.Resolve(ctx, r.Key, opts.Image, r.StartCommit); err != nil {
-			return err
-		}
+	r.layer, err = s.Images.Resolve(ctx, p, opts.Image, r.StartCommit)
+	// A run that nobody has named an image for does without one that is not ready.
+	if _, unready := errors.AsType[*images.Unready](err); err != nil && (!unready || r.kind == verifying || cmp.Or(opts.Image, p.Image) != "") {
+		return err
 	}
 	err = errors.Join(os.MkdirAll(r.artifactsDir(), 0o700), os.MkdirAll(r.tmpDir(), 0o700))
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/run/sandbox"
 	"github.com/leasehub/leasehub/internal/run/task"
 	"github.com/leasehub/leasehub/projects"
@@ -15,29 +16,42 @@ import (
 )
 
 // Verification is a project's verify command on one commit. While it runs it has
-// neither passed nor a Failure.
+// neither passed nor a Failure, and while it waits for its image no RunID either.
 type Verification struct {
 	RunID   string
 	Commit  string
 	Passed  bool
 	Failure string // words that follow "the command"
+	Log     string // is Failure, but set for a fault of the environment too
 }
 
 // Verify runs the verify command of a lease's project on a commit, in a fresh run where
 // nothing else may, and waits a while for it. A call for the same commit joins the one
 // under way, and a pass stands; a failure is told once, and the next call tries again.
-// The lease's verifications of other commits are stopped.
+// The lease's verifications of other commits are stopped. A failure of the environment
+// is a *Fault, of which a person is told.
 func (s *Service) Verify(ctx context.Context, caller coordinator.Caller, leaseID, commit string, wait time.Duration) (v Verification, err error) {
-	waiting, ctx := ctx, context.WithoutCancel(ctx)
-	r, t, err := s.startVerifying(ctx, caller, leaseID, commit)
+	waiting, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	ctx = context.WithoutCancel(ctx)
+	r, t, err := s.startVerifying(ctx, waiting, caller, leaseID, commit)
+	for awaitsImage(err) {
+		if !loop.Sleep(waiting, imagePeriod, nil) {
+			return Verification{Commit: commit}, nil
+		}
+		r, t, err = s.startVerifying(ctx, waiting, caller, leaseID, commit)
+	}
 	if err == nil {
 		t, err = s.await(waiting, r, t, wait, false)
 	}
-	if err != nil {
-		return Verification{RunID: r.ID, Commit: commit}, err
+	if v = (Verification{RunID: r.ID, Commit: commit}); err == nil {
+		v, err = s.verdict(ctx, r, t)
 	}
-	return s.verdict(ctx, r, t)
+	return v, s.announce(ctx, r, asFault(err))
 }
+
+// imagePeriod is how often a verification looks for the image that it waits for.
+const imagePeriod = time.Second
 
 // verdict says how a verification's task stands, and clears its run away once that has ended.
 func (s *Service) verdict(ctx context.Context, r Run, t Task) (v Verification, err error) {
@@ -49,13 +63,13 @@ func (s *Service) verdict(ctx context.Context, r Run, t Task) (v Verification, e
 			return v, err
 		}
 	}
-	if result := t.Result(); result.ExitCode == task.ExitNoSandbox {
-		return v, api.NoSandbox(result.Problem)
+	if v.Passed {
+		return v, nil
 	}
-	if !v.Passed {
-		v.Failure = describeFailure(t)
+	if v.Log, err = describeFailure(t), s.faultOf(ctx, r, t); err == nil {
+		v.Failure = v.Log
 	}
-	return v, nil
+	return v, err
 }
 
 func (t Task) passed() bool {
@@ -67,7 +81,7 @@ func (t Task) stopped() bool {
 	return t.Autopsy != nil && (t.Autopsy.ExitCode == nil || t.Result().Stopped && *t.Autopsy.ExitCode == task.ExitStopped)
 }
 
-func (s *Service) startVerifying(ctx context.Context, caller coordinator.Caller, leaseID, commit string) (r Run, t Task, err error) {
+func (s *Service) startVerifying(ctx, waiting context.Context, caller coordinator.Caller, leaseID, commit string) (r Run, t Task, err error) {
 	runLock := s.runLock(leaseID)
 	runLock.Lock()
 	defer runLock.Unlock()
@@ -89,9 +103,6 @@ func (s *Service) startVerifying(ctx context.Context, caller coordinator.Caller,
 		}
 	}
 
-	if err := sandbox.Supported(); err != nil {
-		return r, t, sandboxRefusal(err)
-	}
 	r = s.newRun(caller, verifying, leaseID, fmt.Sprintf("Verify %.10s", commit))
 	if err := s.joinLease(ctx, &r); err != nil {
 		return r, t, err
@@ -100,16 +111,23 @@ func (s *Service) startVerifying(ctx context.Context, caller coordinator.Caller,
 	if err != nil {
 		return r, t, err
 	}
+	s.awaitFirstSeed(waiting, p.Key)
 	return s.startVerify(ctx, r, p, commit)
 }
 
 // startVerify checks a commit out in a new run, and starts the project's verify command there.
 func (s *Service) startVerify(ctx context.Context, r Run, p *projects.Project, commit string) (_ Run, t Task, err error) {
+	if err := sandbox.Supported(); err != nil {
+		return r, t, sandboxRefusal(err)
+	}
 	if err := s.Copies.Of(p.Key).Require(ctx, commit); err != nil {
 		return r, t, api.FromForge(err)
 	}
+	if r.ownerID != seeder {
+		s.tendSeed(ctx, p)
+	}
 	r.StartCommit = commit
-	if err := s.create(ctx, &r, Options{Image: p.Image}, nil); err != nil {
+	if err := s.create(ctx, &r, p, Options{}, nil); err != nil {
 		return r, t, err
 	}
 	t, err = s.startTask(ctx, events.Hub, r, Command{Text: p.Verify})

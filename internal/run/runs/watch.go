@@ -24,6 +24,7 @@ func (s *Service) Watch(ctx context.Context) {
 	for _, job := range []loop.Periodic{
 		{What: "watch the tasks", Period: min(s.Config.Lease.TTL/4, time.Second), Do: func(ctx context.Context) error { return s.watchTasks(ctx, renewAt) }},
 		{What: "clear away old runs", Period: min(s.Config.WorktreeRetention, s.Config.Retention, time.Hour), Do: s.cleanUp},
+		{What: "keep the build caches", Period: time.Minute, Do: s.settleSeeds},
 	} {
 		jobs.Go(func() { job.Run(ctx, s.Log) })
 	}
