@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,18 +12,29 @@ import (
 )
 
 func doctorCommand(s *settings) *cobra.Command {
-	var asJSON bool
+	var asJSON, verify bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the config, the store, each forge, git and the sandbox",
-		Long: `Check the config, the store, each forge's token, rights and labels, git and the
-sandbox, and give the remedy for whatever is wrong. Only a failure, not a warning,
-makes the exit code 1.
+		Short: "Check the config, the store, each forge, git, the sandbox and the images",
+		Long: `Check the config, the store, each forge's token, rights and labels, git, the
+sandbox and each project's image, and give the remedy for whatever is wrong. Only a
+failure, not a warning, makes the exit code 1.
+
+With --verify, also run each project's verify command on its default branch, in the
+sandbox and with the image that the hub would use. That fills the build cache too.
 
 Run it as the hub's user and with the hub's environment. The hub need not be running.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			found := doctor.Examine(cmd.Context(), func() (*config.Config, error) { return s.config(config.Load) })
+			var trial *doctor.Trial
+			if verify {
+				program, err := os.Executable()
+				if err != nil {
+					return err
+				}
+				trial = &doctor.Trial{Program: program, Starting: func(project string) { cmd.PrintErrf("Running the verify command of %s...\n", project) }}
+			}
+			found := doctor.ExamineWith(cmd.Context(), func() (*config.Config, error) { return s.config(config.Load) }, trial)
 			if err := cmd.Context().Err(); err != nil {
 				return err // What was cut short has not failed.
 			}
@@ -42,6 +54,7 @@ Run it as the hub's user and with the hub's environment. The hub need not be run
 		},
 	}
 	jsonFlag(cmd, &asJSON)
+	cmd.Flags().BoolVar(&verify, "verify", false, "run each project's verify command on its default branch")
 	return cmd
 }
 
@@ -56,5 +69,11 @@ func printFindings(cmd *cobra.Command, asJSON bool, found []doctor.Finding) erro
 			rows = append(rows, []string{"", "", "→ " + f.Remedy})
 		}
 	}
-	return printTable(cmd.OutOrStdout(), rows)
+	err := printTable(cmd.OutOrStdout(), rows)
+	for _, f := range found {
+		if f.Log != "" {
+			fmt.Fprintf(cmd.OutOrStdout(), "\n%s: %s\n", f.Project, f.Log)
+		}
+	}
+	return err
 }

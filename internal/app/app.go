@@ -71,7 +71,7 @@ func New(opts Options, registry *projects.Registry, c *coordinator.ForgeWorkCoor
 	a.SetPolicy(cfg)
 
 	a.Actions = actions.NewQueue(db, registry, a.Tokens, log)
-	a.Copies = &worktree.Copies{Dir: filepath.Join(cfg.DataDir, "repos")}
+	a.Copies = CopiesIn(cfg.DataDir)
 	a.Runs = &runs.Service{DB: db, Registry: registry, Coordinator: c, Copies: a.Copies, Config: cfg, Program: opts.Program, Log: log, WrongReplica: a.WrongReplica}
 	a.Images = &images.Service{Config: cfg, Coordinator: c, Copies: a.Copies, Program: opts.Program, Box: a.Runs.BuildBox, Log: log}
 	a.Runs.Images = a.Images
@@ -89,6 +89,11 @@ func New(opts Options, registry *projects.Registry, c *coordinator.ForgeWorkCoor
 	a.Repo = repo.Service{DB: db, Coordinator: c, Publish: a.Publish, Pulls: c.Pulls(), Queue: a.Queue, Policy: a.PolicyFor}
 	a.Manage = manage.Service{DB: db, Registry: registry, Coordinator: c, Queue: a.Actions, Merges: a.Queue, ConfigPath: cfg.Path}
 	return a, a.Copies.RemoveViews()
+}
+
+// CopiesIn returns the copies of repositories that a data folder has.
+func CopiesIn(dataDir string) *worktree.Copies {
+	return &worktree.Copies{Dir: filepath.Join(dataDir, "repos")}
 }
 
 // Policy returns the tiers in force.

@@ -35,11 +35,18 @@ type Finding struct {
 	Status  Status `json:"status"`
 	Detail  string `json:"detail"`
 	Remedy  string `json:"remedy,omitempty"` // empty only if the status is OK
+	// Log is the end of what a failed verify command has printed, and may have many lines.
+	Log string `json:"log,omitempty"`
 }
 
 // Examine runs every check on the config that load returns, leaving out those that
 // an earlier failure makes pointless.
 func Examine(ctx context.Context, load func() (*config.Config, error)) []Finding {
+	return ExamineWith(ctx, load, nil)
+}
+
+// ExamineWith is Examine, and with a trial also runs the verify commands.
+func ExamineWith(ctx context.Context, load func() (*config.Config, error), trial *Trial) []Finding {
 	cfg, err := load()
 	if err == nil {
 		err = mcp.CheckPolicy(cfg)
@@ -65,6 +72,7 @@ func Examine(ctx context.Context, load func() (*config.Config, error)) []Finding
 		own = append(own, checkEntries(ctx, cfg)...)
 	}
 	_ = forges.Wait() // A failure is a finding.
+	own = append(own, checkEnvironments(ctx, cfg, slices.Concat(own, slices.Concat(byProject...)), trial)...)
 	return arrange(cfg, own, byProject)
 }
 
