@@ -56,7 +56,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		initCommand(&s), serveCommand(&s), openCommand(&s), connectCommand(&s), mcpCommand(&s), tokenCommand(&s),
 		statusCommand(&s), reportCommand(&s), issueCommand(&s), mergeCommand(&s), projectCommand(&s), approveCommand(&s), rejectCommand(&s),
-		workCommand(&s), imageCommand(&s), runCommand(&s), askCommand(), doctorCommand(&s), backupCommand(&s), moveCommand(&s), versionCommand(),
+		workCommand(&s), pauseCommand(&s), resumeCommand(&s), imageCommand(&s), runCommand(&s), askCommand(), doctorCommand(&s), backupCommand(&s), moveCommand(&s), versionCommand(),
 		proxyCommand(), forwardCommand())
 	addCompletion(root)
 	return root

@@ -152,7 +152,7 @@ func TestARunnerTakesAnIssueToAPullRequest(t *testing.T) {
 		echo '{"summary": "Wrote new.txt", "checks": ["it exists"]}' >$LEASEHUB_ARTIFACTS/report.json
 		echo '{"model": "m", "output_tokens": 7, "cost_usd": 1.25}' >$LEASEHUB_ARTIFACTS/usage.json`)
 
-	wantIn(t, f.logs(), "> The last line.", "> Mind the gap.", "origin/main is up to date", "    test -s new.txt", "\nIndent with tabs.")
+	wantIn(t, strings.ReplaceAll(f.logs(), "> A long line of the body.\n", ""), "> The last line.", "> Mind the gap.", "origin/main is up to date", "    test -s new.txt", "\nIndent with tabs.")
 	wantIn(t, runner.log.String(), "pull request #2, verified", "1 completed, 0 released, 0 lost; reported cost: $1.25")
 	f.issue(number).Want("status", "needs-qc").Want("cost_usd", "1.25").Mentions("earlier_attempts.0.message", "Wrote new.txt")
 	if got := f.branch(number).Files["new.txt"]; got != "1 leasehub/issue-1\n" {

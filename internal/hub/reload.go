@@ -22,7 +22,7 @@ func (h *Hub) ReloadOn(ctx context.Context, signals <-chan os.Signal) {
 		if err := h.reload(ctx); err != nil {
 			h.log.Error("not reloaded; the old projects and policy stay in force", "error", err)
 		} else {
-			h.log.Info("reloaded the projects and the policy; other keys need a restart", "projects", len(h.app.Registry.List()))
+			h.log.Info("reloaded the projects, the policy and the limits on work; other keys need a restart", "projects", len(h.app.Registry.List()))
 		}
 	}
 }

@@ -58,11 +58,11 @@ func (r *Runner) launch() (agent.Launch, error) {
 		}
 		w.Command, shown = append([]string{program}, w.Command[1:]...), r.unlessVisible(program)
 	}
+	if r.opts.NoSandbox {
+		return agent.PrepareUnconfined(w)
+	}
 	launch, err := agent.Prepare(w)
 	launch.Toolchains = append(launch.Toolchains, shown...)
-	if r.opts.NoSandbox {
-		launch.Setup = ""
-	}
 	return launch, err
 }
 
