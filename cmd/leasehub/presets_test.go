@@ -30,7 +30,8 @@ var agentPrograms = []struct{ preset, variable, loginFile, login string }{
 
 // agentEnv is the whole environment of a process that finds the real programs, and no login of whoever runs the tests.
 func agentEnv(t testing.TB, model *fakemodel.Model, home string) []string {
-	return append(model.Env(), "PATH="+testenv.Agents(t), "HOME="+home, "CLAUDE_CODE_MAX_RETRIES=0")
+	return append(model.Env(), "PATH="+testenv.Agents(t), "HOME="+home, "CLAUDE_CODE_MAX_RETRIES=0",
+		"ANTHROPIC_AUTH_TOKEN=", "CLAUDE_CODE_OAUTH_TOKEN=", "CODEX_API_KEY=")
 }
 
 // placeFile also makes the file's folder.

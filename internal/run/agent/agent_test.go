@@ -152,7 +152,7 @@ func TestALoginFileIsInTheNewHomeOnlyWhileTheCommandRuns(t *testing.T) {
 	}
 
 	cmd, other := exec.Command(bash, "-c", launch.Setup+launch.Command), t.TempDir()
-	cmd.Env = append(launch.Secrets, "HOME="+other, "PATH="+path)
+	cmd.Env = append([]string{"HOME=" + other, "PATH=" + path}, launch.Secrets...)
 	printed, _ := cmd.CombinedOutput()
 	if want := `{"refresh_token":"the-token-in-the-file"} --own` + "\n"; string(printed) != want || cmd.ProcessState.ExitCode() != 3 {
 		t.Errorf("it printed %q and ended with %v, want %q and 3", printed, cmd.ProcessState, want)

@@ -34,8 +34,9 @@ type Script struct {
 
 // Request is one that asked the model for an answer.
 type Request struct {
-	Key  string // the API key or bearer token
-	Body string
+	Key     string // the API key or bearer token
+	Body    string
+	Refused bool
 }
 
 // Model serves all three APIs at one address.
@@ -117,7 +118,7 @@ func (m *Model) handler(d dialect) http.HandlerFunc {
 		}
 		key := r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 		m.mu.Lock()
-		m.requests = append(m.requests, Request{key, string(body)})
+		m.requests = append(m.requests, Request{key, string(body), m.script.Refusal != 0})
 		script, id := m.script, len(m.requests)
 		m.mu.Unlock()
 
