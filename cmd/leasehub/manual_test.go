@@ -23,6 +23,22 @@ var (
 	ourCommand = regexp.MustCompile(`(?m)^(?:leasehub|go run \./cmd/leasehub) (.*?)(?: +#.*)?$`)
 )
 
+// They need a forge and a model, so they are only parsed.
+func TestTheReadmesWayToANightIsMadeOfRealCommands(t *testing.T) {
+	t.Parallel()
+	var names []string
+	for _, line := range regexp.MustCompile(`(?m)^\$ leasehub ([^#\n]*)`).FindAllStringSubmatch(readFile(t, "../../README.md"), -1) {
+		cmd, rest, err := rootCommand().Find(strings.Fields(line[1]))
+		if err != nil || cmd.ParseFlags(rest) != nil || cmd.ValidateArgs(cmd.Flags().Args()) != nil {
+			t.Fatalf("%q is no command", line[0])
+		}
+		names = append(names, cmd.Name())
+	}
+	if got := strings.Join(names, " "); got != "init serve queue work report" {
+		t.Errorf("the README goes through %s", got)
+	}
+}
+
 // The commands run in a new checkout, in their order and through a shell. Those of
 // other programs, which install and test, are left out.
 func TestTheReadmesCommandsWork(t *testing.T) {

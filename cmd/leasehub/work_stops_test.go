@@ -151,7 +151,7 @@ func TestTwoRunnersLandACollidingNightThoughOneIsKilledAndTheHubRestarts(t *test
 	doomed.kill()
 	f.hub.kill()
 	f.OK(f.DB.Write(t.Context(), func(tx *store.Tx) error { // Nobody waits half an hour for these.
-		return tx.Exec(`UPDATE leases SET expires_at = $1, graced = TRUE WHERE worker_id = 'doomed' AND ended_at = 0`, tx.Now())
+		return tx.Exec(`UPDATE leases SET expires_at = $1, graced = TRUE WHERE worker = 'doomed' AND ended_at = 0`, tx.Now())
 	}))
 	f.serve()
 

@@ -4,7 +4,8 @@
 //
 // It runs the command once for each issue, with the issue on standard input, and
 // completes the issue if the command succeeds. With no command it only holds each
-// issue for a few seconds, which is enough to see the board move.
+// issue for a few seconds, which is enough to see the board move. It shows the
+// protocol, and makes no clone: "leasehub work" is what runs coding agents.
 //
 // It reaches the hub at LEASEHUB_URL with LEASEHUB_TOKEN. With no token it starts
 // "leasehub mcp", which finds the hub of the current folder.
