@@ -115,7 +115,7 @@ func TestExampleLoadsWithAnyOptionUncommented(t *testing.T) {
 	// Every option stands alone but notify_secret, which needs the URL.
 	example := strings.Replace(readExample(t), "# notify_url: ", "notify_url: ", 1)
 	options := regexp.MustCompile(`# [a-z_]+: `).FindAllString(example, -1)
-	equal(t, len(options), 33)
+	equal(t, len(options), 37)
 	for _, option := range options {
 		load(t, strings.Replace(example, option, option[2:], 1))
 	}
@@ -130,6 +130,8 @@ data_dir: ~/hub
 database: postgres://hub:pw@a:5432,b:5432/hub
 runs_url: https://runs.example.com/
 limits: {leases: 7, requests_per_second: off}
+budget: {per_issue: $7.50, per_day: 300}
+max_open_prs: 30
 poll_interval: 10ms
 full_sync_interval: 1h30m
 retention: 7d
@@ -162,6 +164,8 @@ projects:
     webhook_secret: 0x10
     workers_may_queue: Yes
     require_pr: true
+    budget: {per_issue: 20, per_day: off}
+    max_open_prs: 5
     image: Deps
     verify: echo ${UNSET}
     on_changes_requested: Needs_Human
@@ -185,6 +189,8 @@ projects:
 		WorktreeRetention: 48 * time.Hour,
 		MaxPush:           3 << 20,
 		Capacity:          2,
+		Budget:            config.Budget{PerIssue: 7.5, PerDay: 300},
+		MaxOpenPRs:        30,
 		Workers: map[string]config.Worker{"coder": {
 			Command: []string{"agent", "${AS_IS}", "7"}, Env: []string{"API_KEY"}, Hosts: []string{"model.example.com"}, Timeout: 2 * time.Hour, IdleTimeout: time.Minute, MayAsk: true,
 		}},
@@ -217,7 +223,7 @@ projects:
 				Name: "007", Owner: "acme", Repo: "1.10", Forge: config.GitHub, Phase: config.Deployed, Tags: []string{"backend"},
 				GitHubURL:     "https://ghe.example.com",
 				GitHubApp:     config.GitHubApp{AppID: 1, InstallationID: 2, PrivateKeyFile: filepath.Join(dir, "keys", "app.pem")},
-				WebhookSecret: "0x10", WorkersMayQueue: true,
+				WebhookSecret: "0x10", WorkersMayQueue: true, Budget: config.Budget{PerIssue: 20}, MaxOpenPRs: 5,
 				RequirePR: true, Image: "deps", Verify: "echo ${UNSET}", OnChangesRequested: config.AskHuman, OnPRClosed: config.Ignore,
 			},
 			{Name: "site", Owner: "acme", Repo: "site", Forge: config.GitHub, Phase: config.Development, Tags: []string{"a", "b"}, GitHubToken: "gh"},

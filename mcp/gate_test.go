@@ -97,6 +97,9 @@ var contract = map[string]struct {
 	"pause_merges":  {manager, `{}`, false},
 	"resume_merges": {manager, `{}`, false},
 
+	"pause_work":  {manager, `{}`, true},
+	"resume_work": {manager, `{}`, true},
+
 	"approve_action": {admin, `{"action_id": "x"}`, true},
 	"reject_action":  {admin, `{"action_id": "x"}`, true},
 }

@@ -1,13 +1,17 @@
 package mcp_test
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/identity"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 	"github.com/leasehub/leasehub/internal/testing/hubtest"
+	"github.com/leasehub/leasehub/store"
 )
 
 func readConfig(s *hubtest.Site) string {
@@ -150,6 +154,24 @@ func TestAManagersEditsCountAsAPersons(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAVerifyCommandThatCannotRunNeedsAPersonUntilItPasses(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	fixture(s, config.GitHub, "verify: make test")
+	s.Start()
+	lead := s.As(manager)
+	record := func(kind events.Kind) {
+		s.OK(s.DB.Write(s.Context(), func(tx *store.Tx) error {
+			key, err := identity.KeyNamed(tx, "api")
+			return errors.Join(err, events.Append(tx, events.Event{Key: key, Kind: kind, Detail: "the image is not built"}))
+		}))
+	}
+	record(events.VerifyBlocked)
+	lead.Call("get_report", `{}`).Want("needs_you.0.reason", "the image is not built")
+	record(events.Verified)
+	lead.Call("get_report", `{}`).Want("needs_you", "[]")
 }
 
 func TestOldHistoryIsForgotten(t *testing.T) {

@@ -60,7 +60,7 @@ func printReport(out io.Writer, r api.Report) error {
 		}
 		fmt.Fprintln(out)
 	}
-	_, err := fmt.Fprintf(out, "Spent since %s: %s\n%s\n", r.Since.Local().Format(time.DateTime), dollars(r.CostUSD), describeReported(r.WithoutCost))
+	_, err := fmt.Fprintf(out, "%s\nSpent since %s: %s\n", describeReported(r.WithoutCost), r.Since.Local().Format(time.DateTime), dollars(r.CostUSD))
 	return err
 }
 

@@ -9,7 +9,9 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -96,6 +98,13 @@ func (s Service) reportRows(ctx context.Context, caller coordinator.Caller, proj
 	for _, p := range list {
 		rows.addUnusable(p.Name, s.Coordinator.WhyUnusable(p))
 	}
+	faults, err := store.Get(ctx, s.DB, func(tx *store.Tx) ([]events.Event, error) { return verifyFaults(tx, list, since) })
+	if err != nil {
+		return nil, err
+	}
+	for _, fault := range faults {
+		rows.addVerifyFault(fault)
+	}
 	for _, q := range queues {
 		rows.addQueueProblem(q)
 	}
@@ -114,6 +123,28 @@ func (s Service) reportRows(ctx context.Context, caller coordinator.Caller, proj
 		rows.addAction(a)
 	}
 	return rows, nil
+}
+
+// verifyFaults returns each project's last fault of the verify command's environment, unless
+// the command has passed since. It looks back as far as the report does, and a day at least.
+func verifyFaults(tx *store.Tx, list []*projects.Project, since time.Time) (faults []events.Event, err error) {
+	if dayAgo := tx.Now().Add(-24 * time.Hour); dayAgo.Before(since) {
+		since = dayAgo
+	}
+	for _, p := range list {
+		if p.Verify == "" {
+			continue
+		}
+		filter := events.Filter{Projects: map[projects.Key]string{p.Key: p.Name}, Kinds: []events.Kind{events.VerifyBlocked, events.Verified}, Since: since}
+		last, _, err := events.Latest(tx, filter, 1)
+		if err != nil {
+			return nil, err
+		}
+		if len(last) > 0 && last[0].Kind == events.VerifyBlocked {
+			faults = append(faults, last[0])
+		}
+	}
+	return faults, nil
 }
 
 // concerned returns the issues and pull requests of which there is more to say than their status.

@@ -8,6 +8,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/events"
 )
 
 // A heading is a list of the report.
@@ -97,6 +98,11 @@ func (r *reportRows) addUnusable(project, why string) {
 		row := r.add(project, 0, 0)
 		row.heading, row.Title, row.Reason, row.Command = needsYou, "The project hands out no work", why, "leasehub doctor"
 	}
+}
+
+func (r *reportRows) addVerifyFault(e events.Event) {
+	row := r.add(e.Project, 0, 0)
+	row.heading, row.Title, row.Reason, row.Command = needsYou, "The verify command cannot run", e.Detail, "leasehub doctor --verify"
 }
 
 func (r *reportRows) addQueueProblem(q api.MergeQueue) {

@@ -99,6 +99,21 @@ func TestAnAlertIsPostedOnceAndPingsNobody(t *testing.T) {
 	}
 }
 
+func TestASpentDayOfTheWholeHubIsPosted(t *testing.T) {
+	t.Parallel()
+	r := newReceiver(t, http.StatusNoContent, config.Policy{})
+	r.write(t, func(tx *store.Tx) error {
+		return errors.Join(tx.Exec(`DELETE FROM alerts`), events.Append(tx, events.Event{Kind: events.BudgetSpent, Detail: "the hub has spent its budget"}))
+	})
+	if err := r.try(t); err != nil {
+		t.Fatal(err)
+	}
+	var got message
+	if err := json.Unmarshal((<-r.posts).body, &got); err != nil || got.Text != "No work is handed out: the hub has spent its budget" {
+		t.Errorf("it posted %+v, %v", got, err)
+	}
+}
+
 func TestARedirectIsAFailureThatIsRepeatedAndAtLastGivenUp(t *testing.T) {
 	t.Parallel()
 	r := newReceiver(t, http.StatusFound, config.Policy{})

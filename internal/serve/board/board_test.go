@@ -164,6 +164,19 @@ func TestTheInboxShowsTheOldestActionsAndCountsThemOnce(t *testing.T) {
 	admin.get("/inbox").has(http.StatusOK, "(109) Inbox", "Too early")
 }
 
+func TestTheOverviewShowsABrakeAndALeaseWithoutACost(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	s.AddProject(config.Local).Open(t, "status:queued")
+	s.Start()
+	s.As(coordinator.Worker).Call("claim_issue", `{"number": 1}`)
+	s.As(coordinator.Manager).Call("pause_work", `{"reason": "<b>freeze</b>"}`)
+	watcher := signIn(s, coordinator.Viewer)
+	watcher.get("/").has(http.StatusOK, "(&lt;b&gt;freeze&lt;/b&gt;)")
+	watcher.get("/").has(http.StatusOK, "no cost reported")
+	signIn(s, coordinator.Manager).get("/report").has(http.StatusOK, "leasehub resume")
+}
+
 func TestAnUnknownAddressGetsAPageThatLeadsBack(t *testing.T) {
 	t.Parallel()
 	s := hubtest.New(t, "")
