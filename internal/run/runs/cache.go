@@ -113,6 +113,20 @@ func copyFile(from *os.Root, name, target string) error {
 	return errors.Join(err, file.Close(), os.Chtimes(target, time.Time{}, info.ModTime()))
 }
 
+// dropCache removes an ended run's cache in the background, as that takes longer than
+// making it did. What a crash leaves goes with the rest of the run.
+func (s *Service) dropCache(r Run) {
+	spent := filepath.Join(r.dir, "spent-cache")
+	if info, _ := os.Lstat(r.cacheDir()); info == nil || !info.IsDir() || r.ownerID == seeder || os.Rename(r.cacheDir(), spent) != nil {
+		return // It is removed with the run's other files.
+	}
+	go func() {
+		if err := worktree.Remove(spent); err != nil {
+			s.Log.Warn("cannot remove a build cache", "run", r.ID, "error", err)
+		}
+	}()
+}
+
 // keepAsSeed makes the cache of an ended run the newest seed, if it has one.
 func (s *Service) keepAsSeed(r Run) error {
 	if info, _ := os.Lstat(r.cacheDir()); info == nil || !info.IsDir() {

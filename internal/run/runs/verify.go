@@ -152,5 +152,6 @@ func (s *Service) endVerifying(ctx context.Context, r Run, passed bool) error {
 	if err != nil {
 		return err
 	}
+	s.dropCache(r)
 	return r.removeFiles()
 }

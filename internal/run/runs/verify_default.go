@@ -16,7 +16,7 @@ import (
 const seeder = "(default branch)"
 
 const (
-	// reseedAfter is the least time between two of them with the same image.
+	// reseedAfter is the least time between two of them, unless the first left no seed and the image has changed.
 	reseedAfter = 10 * time.Minute
 	// seedWait is the longest that a verification waits for a project's first seed.
 	seedWait = 30 * time.Second
@@ -116,6 +116,10 @@ func (s *Service) tendSeed(ctx context.Context, p *projects.Project) {
 
 // reseed passes over a project that has no dependency files, which has nothing known to cache.
 func (s *Service) reseed(ctx context.Context, p *projects.Project, last Run) error {
+	recent, seeded := time.Since(last.CreatedAt) < reseedAfter, len(s.seeds(p.Key)) > 0
+	if recent && seeded {
+		return nil
+	}
 	head, err := s.Copies.Of(p.Key).Head(ctx)
 	if err != nil {
 		return err
@@ -124,8 +128,7 @@ func (s *Service) reseed(ctx context.Context, p *projects.Project, last Run) err
 	if err != nil {
 		return err
 	}
-	fresh := time.Since(last.CreatedAt) < reseedAfter || last.StartCommit == head.Commit && len(s.seeds(p.Key)) > 0
-	if last.ID != "" && layer == last.layer && fresh {
+	if layer == last.layer && (recent || seeded && last.StartCommit == head.Commit) {
 		return nil
 	}
 	needs, err := s.Images.Needs(ctx, p, head.Commit)
