@@ -124,3 +124,16 @@ func TestAProviderThatKeepsFailingPausesItsProfile(t *testing.T) {
 	b.awaitTurn(b.run, "failed")
 	b.agent.Refused("unavailable: its provider failed", "reply_run", `{"run": %q, "message": "Try again"}`, b.run)
 }
+
+func TestABudgetCountsEveryDelegatedRunOfALease(t *testing.T) {
+	hubtest.Each(t, func(s *hubtest.Site) {
+		b := delegatingRig(s, config.Local, "budget: {per_issue: 5}")
+		admin := b.As(coordinator.Admin)
+		b.repo.Open(s, "status:queued")
+		lease := b.agent.Call("request_work", `{"wait_seconds": 45}`).Get("lease_id").String()
+		for _, want := range []struct{ cost, status string }{{"3", "claimed"}, {"6", "needs-human"}} {
+			b.awaitTurn(b.delegate(`echo '{"cost_usd": 3}' >$LEASEHUB_ARTIFACTS/usage.json`, `, "lease_id": %q`, lease), "ready_for_review")
+			admin.Call("get_issue", `{"number": 1}`).Want("cost_usd", want.cost).Want("status", want.status)
+		}
+	})
+}

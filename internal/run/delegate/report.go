@@ -2,14 +2,17 @@ package delegate
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 
+	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/run/agent"
 	"github.com/leasehub/leasehub/internal/run/runs"
 	"github.com/leasehub/leasehub/internal/run/task"
 	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/store"
 )
 
 // shownLine masks first, since a secret that has been cut is no longer found.
@@ -64,4 +67,32 @@ func (s *Service) addUsage(d *Delegation, output *agent.Output) {
 	d.Usage.InputTokens += used.InputTokens
 	d.Usage.OutputTokens += used.OutputTokens
 	d.Usage.CostUSD += used.CostUSD
+}
+
+// chargeLease tells a run's lease what all its delegated runs have used, so that
+// budgets count work that is never promoted. A lease takes a total, so a repeat is harmless.
+func (s *Service) chargeLease(ctx context.Context, d *Delegation) error {
+	if d.LeaseID == "" || d.Usage == (coordinator.Usage{}) {
+		return nil
+	}
+	others, err := store.Get(ctx, s.DB, func(tx *store.Tx) ([]coordinator.Usage, error) {
+		return store.All(tx, func(row store.Row) (u coordinator.Usage, err error) {
+			err = row.Scan(&u.InputTokens, &u.OutputTokens, &u.CostUSD)
+			return u, err
+		}, `SELECT d.input_tokens, d.output_tokens, d.cost_usd FROM delegations d JOIN runs r ON r.id = d.run WHERE r.lease_id = $1 AND r.id <> $2`, d.LeaseID, d.ID)
+	})
+	if err != nil {
+		return err
+	}
+	total := d.Usage
+	for _, used := range others {
+		total.InputTokens += used.InputTokens
+		total.OutputTokens += used.OutputTokens
+		total.CostUSD += used.CostUSD
+	}
+	_, err = s.Coordinator.HeartbeatWithUsage(ctx, d.Holder(), d.LeaseID, "", total)
+	if _, refused := errors.AsType[*api.Error](err); refused && !errors.Is(err, store.ErrUnavailable) {
+		return nil // The lease has ended, perhaps over this very cost, and run_status shows that.
+	}
+	return err
 }

@@ -105,10 +105,13 @@ func (s *Service) finish(ctx context.Context, d *Delegation, t runs.Task) error 
 			stage, d.Problem = runs.Failed, "Its work cannot be saved: "+text.Shorten(text.Line(err.Error()), 600)
 		}
 	}
-	if err := s.noteStart(ctx, d.Worker, unstarted); err != nil {
+	if err := errors.Join(s.chargeLease(ctx, d), s.noteStart(ctx, d.Worker, unstarted)); err != nil {
 		return err
 	}
-	return s.advance(ctx, d, stage, events.Hub, d.Problem)
+	if err := s.advance(ctx, d, stage, events.Hub, d.Problem); err != nil {
+		return err
+	}
+	return s.chargeLease(ctx, d) // Another run of the lease may have ended meanwhile, unaware of this one's usage.
 }
 
 // stageAfter returns the stage that a turn's task leads to, and why its command never started, if it did not.
