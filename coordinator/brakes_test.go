@@ -13,6 +13,7 @@ import (
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 	"github.com/leasehub/leasehub/internal/testing/testenv"
 	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
 )
 
 // queueSome opens some queued issues and has the hub read them.
@@ -199,6 +200,24 @@ func TestAProjectsMaxOpenPRsLeavesTheOthersAtWork(t *testing.T) {
 		w.queueSome(1)
 		equal(w, "the project handed out", w.take().Project, w.project.Name)
 		w.wantNoWork(ReasonOpenPRs, other.Name+" has reached")
+	})
+}
+
+func TestALandedIssueIsInFlightUntilItsDependantIsReady(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		number, leaseID := w.leased()
+		w.open("Depends on #1", queued)
+		w.sync()
+		w.ok(w.complete(leaseID))
+		equal(w, "in flight with nothing handed in", w.noWork().InFlight, 0)
+		w.ok(w.db.Write(w.Context(), func(tx *store.Tx) error {
+			return must(w.lockForPull(tx, w.project.Key, number)).Merged("it was merged")
+		}))
+		for w.detail(number).Open {
+			equal(w, "in flight", w.wantNoWork(ReasonBlocked, "").InFlight, 1)
+			w.ok(w.deliver(w.Context(), w.project, number))
+		}
+		equal(w, "the dependant", w.take().Issue.Number, 2)
 	})
 }
 

@@ -113,6 +113,20 @@ func TestALoweredBudgetParksAQueuedIssueAndARaisedOneQueuesNoOtherIssue(t *testi
 	})
 }
 
+func TestARaisedBudgetDoesNotQueueWhatAStrangerHasRewritten(t *testing.T) {
+	each(t, remotes, func(w *world) {
+		w.limitHub(config.Budget{PerIssue: 1}, 0)
+		theirs := w.queuedByAWriter()
+		w.refused(w.report(w.take().LeaseID, 1), LeaseLost, "budget")
+		w.flush()
+		theirs.Edit(w, "", "Do something else.", "")
+		w.sync()
+		w.limitHub(config.Budget{}, 0)
+		w.ok(w.unparkFunded(w.Context(), w.registry.List()))
+		w.wantParked(theirs.Number, "its text has changed since it was queued")
+	})
+}
+
 func TestAProvidersFailureCostsNoAttemptUpToABound(t *testing.T) {
 	each(t, onlyLocal, func(w *world) {
 		w.queueSome(1)

@@ -28,8 +28,9 @@ func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search) (int, error
 			return notQueued + ` AND status = ` + args.Add(statusNeedsQC) + ` AND ` + pulls.MovesOn(args, s.projects, completedAt)
 		},
 		func(args *store.Args) string {
-			return notQueued + ` AND status = ` + args.Add(statusDone) + ` AND closing
-				AND NOT EXISTS (SELECT 1 FROM outbox o WHERE o.project = i.project AND o.number = i.number AND o.permanent)`
+			// The outbox keeps it past the write that closes it, until the read that frees its dependants.
+			return notQueued + ` AND status = ` + args.Add(statusDone) + ` AND landed_at <> 0
+				AND EXISTS (SELECT 1 FROM outbox o WHERE o.project = i.project AND o.number = i.number AND NOT o.permanent)`
 		},
 	} {
 		if err != nil {
