@@ -180,7 +180,7 @@ func (all brakes) narrow(s search) search {
 // query of their own, since the issue that it picks comes with word of any pause.
 func (c *ForgeWorkCoordinator) pickUnbraked(tx *store.Tx, s search) (*issue, error) {
 	if !c.limited(s.projects) {
-		if is, err := c.pickAdmitted(tx, s); is == nil || err != nil || !is.standing.paused {
+		if is, err := c.pickAdmitted(tx, s); is == nil || err != nil || !is.standing.anyPause {
 			return is, err
 		}
 	}
@@ -195,7 +195,7 @@ func (c *ForgeWorkCoordinator) pickUnbraked(tx *store.Tx, s search) (*issue, err
 // brakeOnIssue returns the brake that keeps an issue from being claimed by number, or the zero Brake.
 func (c *ForgeWorkCoordinator) brakeOnIssue(tx *store.Tx, is *issue) (Brake, error) {
 	list := []*projects.Project{is.project}
-	if _, err := is.phaseIn(tx); err != nil || !is.standing.paused && !c.limited(list) {
+	if _, err := is.phaseIn(tx); err != nil || !is.standing.anyPause && !c.limited(list) {
 		return Brake{}, err
 	}
 	inForce, err := c.loadBrakes(tx, list)

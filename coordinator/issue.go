@@ -29,7 +29,7 @@ type issue struct {
 // standing is what a claim needs to know of a project, and reads in one query.
 type standing struct {
 	phase      config.Phase
-	paused     bool // itself, or with the whole hub
+	anyPause   bool // of this project or another, or of the hub
 	baseBranch string
 }
 
@@ -139,8 +139,8 @@ func orNil[T any](row *T, err error) (*T, error) {
 func (is *issue) phaseIn(tx *store.Tx) (_ config.Phase, err error) {
 	if s := &is.standing; s.phase == "" {
 		err = tx.QueryRow(`
-			SELECT phase, EXISTS (SELECT 1 FROM pauses WHERE project = $1 OR project = ''), coalesce((SELECT base_branch FROM mirrors WHERE project = $1), '')
-			FROM phases WHERE project = $1`, is.project.Key).Scan(&s.phase, &s.paused, &s.baseBranch)
+			SELECT phase, EXISTS (SELECT 1 FROM pauses), coalesce((SELECT base_branch FROM mirrors WHERE project = $1), '')
+			FROM phases WHERE project = $1`, is.project.Key).Scan(&s.phase, &s.anyPause, &s.baseBranch)
 	}
 	return is.standing.phase, err
 }
