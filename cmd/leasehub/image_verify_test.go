@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/testing/hubtest"
+	"github.com/leasehub/leasehub/internal/testing/storetest"
 	"github.com/leasehub/leasehub/internal/testing/testenv"
 )
 
@@ -153,8 +155,9 @@ func TestOnlyTheDefaultBranchFillsTheBuildCache(t *testing.T) {
 	for i := range 2 {
 		_, work := b.pushWork(fmt.Sprintf("echo '%s' >work.sh; touch %d.txt", spoil, i))
 		b.agent.Call("complete_issue", work).Want("verified", "true")
-		b.agent.Await("status", "done", "get_issue", `{"number": %d}`, i+2) // The queue has verified it too.
 	}
+	b.agent.Await("status", "done", "get_issue", `{"number": 2}`) // The queue verifies them too.
+	b.agent.Await("status", "done", "get_issue", `{"number": 3}`)
 }
 
 func TestTheMergeQueueWaitsForAnImageAndBlamesNobody(t *testing.T) {
@@ -165,12 +168,7 @@ func TestTheMergeQueueWaitsForAnImageAndBlamesNobody(t *testing.T) {
 	_, work := b.pushWork("echo // more >>app.go")
 	b.repo.Commit(s, "main", tree{"tools/go.mod": "module tools\n"})
 	b.agent.Call("complete_issue", work).Want("verified", "true")
-	testenv.Eventually(t, func() error {
-		if out, _ := leasehub(s, "", "merge", "list"); !strings.Contains(out, "must run `leasehub image build") {
-			return fmt.Errorf("the queue does not name the cure:\n%s", out)
-		}
-		return nil
-	})
+	b.awaitQueueProblem("must run `leasehub image build")
 	b.command("The image is built", "image", "build")
 	b.agent.Await("status", "done", "get_issue", `{"number": 1}`)
 	b.agent.Call("get_issue", `{"number": 1}`).Want("earlier_attempts.#", "1")
@@ -183,4 +181,29 @@ func TestAMissingToolchainIsNotTheWorksFault(t *testing.T) {
 	b.agent.Refused("verify_failed: misspelt-program: command not found", "complete_issue", work)
 	g.Run("echo true >check.sh; git commit -qam Mend; git push -q origin HEAD")
 	b.agent.Refused("sandbox_unavailable: the sandbox has no program absent-compiler", "complete_issue", work)
+}
+
+func TestTheMergeQueueGoesOnOnceAMissingToolchainIsInstalled(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, storetest.PostgresURL(t))
+	tools := s.TempDir()
+	b := newRig(s, config.Local, fmt.Sprintf("read_only: [%q],", tools), "verify: test ! -e landed-first || absent-compiler", unattended, "merge_queue: true")
+	_, work := b.pushWork("touch work")
+	b.repo.Commit(s, "main", tree{"landed-first": ""})
+	b.agent.Call("complete_issue", work).Want("verified", "true")
+	b.awaitQueueProblem("the sandbox has no program absent-compiler")
+	s.OK(os.Mkdir(filepath.Join(tools, "bin"), 0o755))
+	s.OK(os.Symlink("/usr/bin/true", filepath.Join(tools, "bin", "absent-compiler")))
+	b.agent.Await("status", "done", "get_issue", `{"number": 1}`)
+	b.agent.Call("get_issue", `{"number": 1}`).Want("earlier_attempts.#", "1")
+}
+
+func (b *rig) awaitQueueProblem(words string) {
+	b.Helper()
+	testenv.Eventually(b, func() error {
+		if out, _ := leasehub(b.Site, "", "merge", "list"); !strings.Contains(out, words) {
+			return fmt.Errorf("the queue does not say %q:\n%s", words, out)
+		}
+		return nil
+	})
 }

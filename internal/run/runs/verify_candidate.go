@@ -15,8 +15,9 @@ import (
 
 // The merge queue verifies commits that belong to no lease. Their runs are the hub's own.
 
-// retryAfter is how long a fault of the environment stands before a candidate is tried again.
-const retryAfter = 30 * time.Second
+// retryAfter is the least time that a fault of the environment stands before a candidate is
+// tried again. The queue asks ever more rarely while it gets an error.
+const retryAfter = 2 * time.Second
 
 // VerifyCandidate says how a project's verify command stands on a commit, and does not wait.
 // It starts the command unless runID names a run of this hub that has it. After a *Fault
