@@ -96,7 +96,7 @@ func (g greeter) greet(url, link string) {
 	}
 	fmt.Fprintf(g.out, `
 Connect an agent in any of these ways:
-  a known client   %[2]s connect claude|codex|cursor|vscode
+  a known client   %[2]s connect claude|codex|cursor|gemini|vscode
   over HTTP        %[1]s/mcp, with a bearer token from: %[2]s token create NAME --role worker
   over stdio       run in this folder: %[2]s mcp
 

@@ -46,6 +46,9 @@ func TestNoProcessOfTheAgentOutlivesItsLeaseOrItsRunner(t *testing.T) {
 			awaitProcesses(t, name+"-1", false)
 			f.awaitLine(runner, "lost its lease")
 			f.wantClones(1)
+			if homes, _ := filepath.Glob(filepath.Join(f.dir, "*", "clones", "*", "home")); len(homes) > 0 {
+				t.Errorf("%v is kept, and may hold a login", homes)
+			}
 
 			f.queue("More work", "")
 			awaitProcesses(t, name+"-2", true)
@@ -63,7 +66,7 @@ func TestOneInterruptFinishesTheIssuesInHand(t *testing.T) {
 	f.awaitLog("started")
 	f.OK(runner.cmd.Process.Signal(os.Interrupt))
 	f.awaitLine(runner, "press Ctrl-C again")
-	f.open("go")
+	f.letGo()
 	f.wantExit(runner, 0)
 	f.issue(first).Want("status", "needs-qc")
 	f.issue(second).Want("readiness", "ready").Want("earlier_attempts.#", "")
@@ -106,7 +109,7 @@ func TestWhatAPersonPushesMeanwhileIsKept(t *testing.T) {
 	f.awaitLog("started")
 	f.OK(f.repo.Writer.CreateBranch(t.Context(), "leasehub/issue-1", f.repo.Tip(t, "main")))
 	f.repo.Commit(t, "leasehub/issue-1", map[string]string{"person.txt": "theirs\n"})
-	f.open("go")
+	f.letGo()
 	f.wantExit(runner, 0)
 	if files := f.branch(number).Files; files["new.txt"] != "work\n" || files["person.txt"] != "theirs\n" {
 		t.Errorf("the branch has %v", files)
@@ -122,7 +125,7 @@ func TestARunnerRidesOutARestartOfTheHub(t *testing.T) {
 	runner := startRunner(f.Site, f.dir, env, "--drain", "--read-only", f.gate, "--", "sh", "-c", script)
 	f.awaitLog("started")
 	f.hub.kill()
-	f.open("go")
+	f.letGo()
 	f.awaitLog("trying again after")
 	serveWith(f.Site, binary, "--listen", strings.TrimPrefix(f.URL, "http://"))
 	f.wantExit(runner, 0)
@@ -145,7 +148,7 @@ func TestTwoRunnersLandACollidingNightThoughOneIsKilledAndTheHubRestarts(t *test
 	}
 	survivor, doomed := f.start(nightAgent, "-n", "4", "--drain"), f.start(nightAgent, "-n", "4", "--name", "doomed")
 	f.admin.Await("claims.#", "8", "get_claim", `{}`)
-	f.open("go")
+	f.letGo()
 
 	f.awaitLine(doomed, "completed after")
 	doomed.kill()

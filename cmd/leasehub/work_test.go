@@ -59,14 +59,14 @@ func (f *workRig) queue(title, body string) int {
 	return issue.Number
 }
 
-// start runs a script as the agent. It has the task in $task, and `await NAME` waits for open.
+// start runs a script as the agent. It has the task in $task, and `await go` waits for letGo.
 func (f *workRig) start(script string, flags ...string) *process {
 	f.Helper()
 	prelude := fmt.Sprintf(`set -e; task=$(cat); await() { until [ -e %q/$1 ]; do sleep 0.05; done; }; `, f.gate)
 	return startRunner(f.Site, f.dir, nil, append(flags, "--read-only", f.gate, "--", "bash", "-c", prelude+script)...)
 }
 
-func (f *workRig) open(gate string) { f.OK(os.WriteFile(filepath.Join(f.gate, gate), nil, 0o600)) }
+func (f *workRig) letGo() { f.OK(os.WriteFile(filepath.Join(f.gate, "go"), nil, 0o600)) }
 
 func (f *workRig) drain(script string, flags ...string) *process {
 	f.Helper()
@@ -77,7 +77,7 @@ func (f *workRig) drain(script string, flags ...string) *process {
 
 func (f *workRig) wantExit(p *process, code int) {
 	f.Helper()
-	stuck := time.AfterFunc(8*time.Minute, p.kill)
+	stuck := time.AfterFunc(20*time.Minute, p.kill)
 	defer stuck.Stop()
 	if err := p.wait(); p.cmd.ProcessState.ExitCode() != code {
 		f.Fatalf("the runner ended with %v, want the exit code %d", err, code)

@@ -18,6 +18,8 @@ import (
 const (
 	// saveTimeout is how long a runner that was told to stop tries to save and release.
 	saveTimeout = time.Minute
+	// noteInterval keeps an agent's chatter out of the issue's history, which has every note.
+	noteInterval = 2 * time.Minute
 	// maxText is the most that the hub takes as a summary or a reason.
 	maxText = 3900
 )
@@ -102,10 +104,12 @@ func (a *attempt) run(working context.Context) outcome {
 		o = a.release(held, o)
 	}
 	a.note(a.describe(o))
-	if !a.unsaved {
-		if err := worktree.Remove(a.dir); err != nil {
-			a.opts.Log(err.Error())
-		}
+	spent := a.dir
+	if a.unsaved {
+		spent = homeIn(a.dir)
+	}
+	if err := worktree.Remove(spent); err != nil {
+		a.opts.Log(err.Error())
 	}
 	return o
 }
@@ -124,14 +128,20 @@ func (a *attempt) release(ctx context.Context, o outcome) outcome {
 // since this is also how the hub hears of spending, and the runner of a lease's end.
 func (a *attempt) keepAlive(ctx context.Context) {
 	every := min(max(a.claim.ExpiresAt.Sub(a.claim.ClaimedAt)/3, 100*time.Millisecond), 10*time.Second)
-	for sleep(ctx, every) && a.heartbeat(ctx) {
+	var noted time.Time
+	for lives := true; lives && sleep(ctx, every); {
+		var note string
+		if time.Since(noted) > noteInterval {
+			note, noted = a.progress.lastLine(), time.Now()
+		}
+		lives = a.heartbeat(ctx, note)
 	}
 }
 
 // heartbeat waits for the hub, and reports whether the lease lives.
-func (a *attempt) heartbeat(ctx context.Context) bool {
+func (a *attempt) heartbeat(ctx context.Context, note string) bool {
 	used := a.progress.usage()
-	_, err := call[api.Heartbeat](ctx, a.hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: a.lease(), Note: a.progress.lastLine(), Usage: used})
+	_, err := call[api.Heartbeat](ctx, a.hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: a.lease(), Note: note, Usage: used})
 	if used.OutputTokens > 0 {
 		a.backoff.succeeded(a.started) // The provider answers.
 	}

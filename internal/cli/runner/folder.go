@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,8 +52,14 @@ func openFolder(dir string) (*folder, error) {
 func (f *folder) logs() string   { return filepath.Join(f.top, "logs") }
 func (f *folder) clones() string { return filepath.Join(f.own, "clones") }
 
+// homeIn returns the agent's home in an attempt's folder. It may hold a login, and so is never kept.
+func homeIn(attempt string) string { return filepath.Join(attempt, "home") }
+
 // leftClones counts the clones of attempts that could not save their work, or were killed.
-func (f *folder) leftClones() int {
-	left, _ := os.ReadDir(f.clones()) // It has just been made.
-	return len(left)
+func (f *folder) leftClones() (int, error) {
+	left, err := os.ReadDir(f.clones())
+	for _, attempt := range left {
+		err = errors.Join(err, worktree.Remove(homeIn(filepath.Join(f.clones(), attempt.Name()))))
+	}
+	return len(left), err
 }

@@ -61,7 +61,9 @@ func Open(ctx context.Context, opts Options) (*Runner, error) {
 	if err := r.checkAgent(ctx); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	if left := folder.leftClones(); left > 0 {
+	if left, err := folder.leftClones(); err != nil {
+		opts.Log(err.Error())
+	} else if left > 0 {
 		opts.Log(fmt.Sprintf("%s holds %d earlier clones whose work may not have been pushed; remove them once you need none", folder.clones(), left))
 	}
 	return r, nil

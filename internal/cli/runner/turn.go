@@ -101,7 +101,7 @@ func list(heading string, items []string) string {
 // spec describes a turn's task. The agent's home and /tmp are one folder, which lasts for the attempt.
 func (a *attempt) spec(dir, artifacts, input string) (task.Spec, error) {
 	launch, err := a.launch()
-	tmp := filepath.Join(a.dir, "tmp")
+	tmp := homeIn(a.dir)
 	if err := errors.Join(err, os.MkdirAll(artifacts, 0o700), os.MkdirAll(tmp, 0o700)); err != nil {
 		return task.Spec{}, err
 	}

@@ -49,7 +49,7 @@ func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 				return failure(failed, "the work cannot be handed in: %s", message(problem))
 			}
 		}
-		if !a.heartbeat(ctx) { // The last failure of verify ends the lease.
+		if !a.heartbeat(ctx, "") { // The last failure of verify ends the lease.
 			return outcome{lost, message(problem)}
 		}
 		a.note("the work goes back to the agent: " + message(problem))
@@ -166,7 +166,7 @@ func (a *attempt) retryGit(ctx context.Context, step func(context.Context) error
 			return err
 		}
 		a.note("trying again after: " + err.Error())
-		if !a.heartbeat(ctx) || !sleep(ctx, hubBackoff.Delay(2*(try-1), nil)) {
+		if !a.heartbeat(ctx, "") || !sleep(ctx, hubBackoff.Delay(2*(try-1), nil)) {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
