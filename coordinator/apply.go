@@ -64,6 +64,16 @@ func (c *ForgeWorkCoordinator) apply(tx *store.Tx, is *issue, o observation) err
 	if err := saveCopy(tx, is); err != nil {
 		return err
 	}
+	if known && old.touched && (is.Title != old.Title || is.Body != old.Body) {
+		if err := noteTextChanged(tx, is); err != nil {
+			return err
+		}
+	}
+	if hasLockLabel(old.Labels) && !hasLockLabel(is.Labels) { // Else save sees to it.
+		if err := saveLocks(tx, is); err != nil {
+			return err
+		}
+	}
 	if is.Open != old.Open || is.Body != old.Body || !slices.Equal(is.blockers, old.blockers) {
 		if err := c.linkDependencies(tx, is); err != nil {
 			return err
@@ -133,5 +143,10 @@ func (c *ForgeWorkCoordinator) resetIssue(tx *store.Tx, is *issue) error {
 	}
 	is.issueState = issueState{revision: is.revision}
 	is.ID, is.Open, is.blockers = 0, false, nil
+	if is.threadRead != "" {
+		if err := saveThread(tx, is, thread{}, neverRead); err != nil {
+			return err
+		}
+	}
 	return abandonComments(tx, is, repointed)
 }

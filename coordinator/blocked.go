@@ -11,7 +11,10 @@ import (
 // blockedBy describes the first few things that hold an issue back.
 func blockedBy(tx *store.Tx, r reach, is *issue) ([]string, error) {
 	const shown = 10
-	var reasons []string
+	reasons, err := lockHolders(tx, is)
+	if err != nil {
+		return nil, err
+	}
 	if is.waitsFor != 0 {
 		reasons = append(reasons, fmt.Sprintf("#%d (it conflicts on the same paths, and goes first)", is.waitsFor))
 	}

@@ -45,6 +45,8 @@ type Caller struct {
 	Projects []string
 	// ActiveProject is the one meant when a call names none. It may be empty.
 	ActiveProject string
+	// MaxComplexity is the hardest that it may claim. Empty means any.
+	MaxComplexity Complexity
 }
 
 // Require returns a forbidden error unless the caller's role includes role.

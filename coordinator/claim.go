@@ -53,6 +53,12 @@ type ClaimResult struct {
 	Feedback []Feedback
 	// Rework is nil unless the work has come back.
 	Rework *Rework
+	// Comments are the latest that an agent may read, oldest first. EarlierComments counts those
+	// before them, and CommentsLeftOut those of people whom the repository does not trust.
+	Comments                         []Comment
+	EarlierComments, CommentsLeftOut int
+
+	thread issueKey // set until withThread has added those
 }
 
 const (
@@ -85,7 +91,7 @@ func (c *ForgeWorkCoordinator) claim(ctx context.Context, caller Caller, opts Cl
 		return c.grant(tx, caller, is, opts)
 	})
 	switch {
-	case errors.Is(err, errKeyTaken):
+	case errors.Is(err, errKeyTaken), errors.Is(err, errLockTaken):
 		return c.claim(ctx, caller, opts, choose)
 	case err != nil || earlier == nil:
 		return claim, err
@@ -111,6 +117,9 @@ func leaseByKey(tx *store.Tx, caller Caller, key string) (*lease, error) {
 }
 
 func (c *ForgeWorkCoordinator) grant(tx *store.Tx, caller Caller, is *issue, opts ClaimOptions) (*ClaimResult, error) {
+	if err := requireLocks(tx, is); err != nil {
+		return nil, err
+	}
 	if err := c.allowLease(tx, caller); err != nil {
 		return nil, err
 	}
@@ -187,6 +196,7 @@ func (c *ForgeWorkCoordinator) claimResult(tx *store.Tx, is *issue, l *lease, fi
 		Verify:     is.project.Verify,
 		Issue:      c.view(is),
 		Rework:     is.openRework(),
+		thread:     is.threadKey(),
 	}
 	if first {
 		return claim, nil

@@ -35,7 +35,7 @@ func (c *ForgeWorkCoordinator) ClaimIssue(ctx context.Context, caller Caller, pr
 		case is == nil || is.gone:
 			return nil, cmp.Or(ForgeRefusal(unread), noSuchIssue(p.Name, number))
 		}
-		return is, c.claimable(tx, c.reachOf(caller), is)
+		return is, c.claimable(tx, caller, is)
 	}
 	claim, refusal := c.claim(ctx, caller, opts, choose)
 	if errors.Is(refusal, errNeedsRefresh) {
@@ -46,11 +46,12 @@ func (c *ForgeWorkCoordinator) ClaimIssue(ctx context.Context, caller Caller, pr
 	if refusal == nil && (claim.Project != p.Name || claim.Issue.Number != number) {
 		return nil, Invalid("this Idempotency-Key was already used for %s#%d", claim.Project, claim.Issue.Number)
 	}
-	return claim, refusal
+	return c.withThread(ctx, claim, refusal)
 }
 
 // claimable says why an issue may not be claimed by number, or returns nil.
-func (c *ForgeWorkCoordinator) claimable(tx *store.Tx, r reach, is *issue) error {
+func (c *ForgeWorkCoordinator) claimable(tx *store.Tx, caller Caller, is *issue) error {
+	r := c.reachOf(caller)
 	refuse := func(code Code, why string) error {
 		return newError(code, fmt.Sprintf("%s#%d %s", is.project.Name, is.Number, why), "Call request_work for another issue")
 	}
@@ -76,6 +77,12 @@ func (c *ForgeWorkCoordinator) claimable(tx *store.Tx, r reach, is *issue) error
 	case is.blocked, is.waitsFor != 0, c.hidesDependency(r, is):
 		blockers, err := blockedBy(tx, r, is)
 		return cmp.Or(err, refuse(NotReady, "is blocked by "+strings.Join(blockers, "; ")))
+	}
+	if holders, err := lockHolders(tx, is); len(holders) > 0 || err != nil {
+		return cmp.Or(err, refuse(NotReady, "is locked by "+strings.Join(holders, "; ")))
+	}
+	if slices.Contains(caller.MaxComplexity.above(), is.complexity()) {
+		return refuse(Forbidden, fmt.Sprintf("has the complexity %s, and this token's limit is %s", is.complexity(), caller.MaxComplexity))
 	}
 	if c.overBudget(is) {
 		return refuse(NotReady, "is not handed out, because "+c.describeOverBudget(is))

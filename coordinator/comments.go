@@ -1,8 +1,9 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,25 +35,37 @@ func (c *ForgeWorkCoordinator) AddComment(ctx context.Context, caller Caller, pr
 	if summary == "" {
 		return false, Invalid("body is empty")
 	}
-	// Everything goes out under the hub's account, so say whose words these are.
-	body = fmt.Sprintf("From %s:\n\n%s", text.Code(caller.Name), strings.TrimRight(text.Defuse(body), " \n"))
-
 	var id int64
-	err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) error {
-		err := tx.QueryRow(`INSERT INTO outbox_comments (project, number, enqueued_at, marker, body) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
-			p.Key, number, tx.Now(), newMarker("comment"), body).Scan(&id)
-		if err != nil {
+	err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) (err error) {
+		if id, err = c.enqueueComment(tx, is, caller.Name, body, nil); err != nil {
 			return err
 		}
-		if err := is.record(tx, events.Event{Kind: events.Commented, Actor: caller.Name, Detail: summary}); err != nil {
-			return err
-		}
-		return c.enqueue(tx, is)
+		return is.record(tx, events.Event{Kind: events.Commented, Actor: caller.Name, Detail: summary})
 	})
 	if err != nil {
 		return false, err
 	}
 	return c.awaitComment(ctx, id), nil
+}
+
+// enqueueComment puts a token's comment on a locked issue in the outbox, and at once in the
+// thread, which amend, unless it is nil, may change further.
+func (c *ForgeWorkCoordinator) enqueueComment(tx *store.Tx, is *issue, by, body string, amend func(*thread)) (id int64, err error) {
+	marker, body := newMarker("comment"), strings.TrimRight(text.Defuse(body), " \n")
+	err = tx.QueryRow(`INSERT INTO outbox_comments (project, number, enqueued_at, marker, body) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+		is.project.Key, is.Number, tx.Now(), marker, attribute(by, body)).Scan(&id)
+	if err != nil {
+		return 0, err
+	}
+	t, err := loadThread(tx, is)
+	if err != nil {
+		return 0, err
+	}
+	comment := Comment{Author: by, ViaHub: true, Body: strings.TrimSpace(text.Clean(body)), CreatedAt: tx.Now()}
+	if t.set(append(slices.Clone(t.Entries), threadEntry{Comment: comment, Key: marker})); amend != nil {
+		amend(&t)
+	}
+	return id, cmp.Or(saveThread(tx, is, t, cmp.Or(is.threadRead, neverRead)), c.enqueue(tx, is))
 }
 
 // awaitComment reports whether a comment is posted within commentTimeout. It is

@@ -85,6 +85,9 @@ func (d *delivery) plan(tx *store.Tx, is *issue) error {
 		return abandonComments(tx, is, "the issue was deleted or transferred")
 	}
 	d.labels = is.beginWrites()
+	if writes := is.escalationWrites(); len(writes.add)+len(writes.remove) == 0 {
+		is.escalation = ""
+	}
 	is.revision++
 	if d.firstNote = is.note.pending && is.note.marker == ""; d.firstNote {
 		is.note.marker = newMarker("status")
@@ -125,6 +128,9 @@ func (d *delivery) write(ctx context.Context) error {
 			}
 		}
 		d.removed, d.unconfirmed = append(d.removed, status), minus(d.unconfirmed, []string{status})
+	}
+	if err := d.writeEscalation(ctx); err != nil {
+		return err
 	}
 	if err := d.writeNote(ctx); err != nil {
 		return fmt.Errorf("writing the status comment: %w", err)

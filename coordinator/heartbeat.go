@@ -31,6 +31,12 @@ type HeartbeatResult struct {
 	// Undelivered says why the commits of the issue's branch are not on the forge, if
 	// more than time stands in the way.
 	Undelivered string
+	// NewComments and IssueChanged are news since the claim or the last heartbeat, and are told once.
+	// IssueChanged is about the title and the body.
+	NewComments  []Comment
+	IssueChanged bool
+	// Overlaps are the other unlanded issues that change paths which this one's branch does.
+	Overlaps []Overlap
 }
 
 // HeartbeatIssue implements [WorkCoordinator]. It causes no forge request.
@@ -41,6 +47,16 @@ func (c *ForgeWorkCoordinator) HeartbeatIssue(ctx context.Context, caller Caller
 // HeartbeatWithUsage is HeartbeatIssue with the lease's total usage so far. If the issue's
 // budget is then spent it ends the lease, parks the issue and refuses with [LeaseLost].
 func (c *ForgeWorkCoordinator) HeartbeatWithUsage(ctx context.Context, caller Caller, leaseID, note string, total Usage) (*HeartbeatResult, error) {
+	return c.beat(ctx, caller, leaseID, note, total, true)
+}
+
+// KeepAlive is HeartbeatWithUsage for one who renews a lease on its holder's behalf. It
+// leaves the news for the holder's own next heartbeat.
+func (c *ForgeWorkCoordinator) KeepAlive(ctx context.Context, caller Caller, leaseID string, total Usage) (*HeartbeatResult, error) {
+	return c.beat(ctx, caller, leaseID, "", total, false)
+}
+
+func (c *ForgeWorkCoordinator) beat(ctx context.Context, caller Caller, leaseID, note string, total Usage, takesNews bool) (*HeartbeatResult, error) {
 	if err := cmp.Or(within("note", note, maxMessageLength), total.check()); err != nil {
 		return nil, err
 	}
@@ -75,6 +91,12 @@ func (c *ForgeWorkCoordinator) HeartbeatWithUsage(ctx context.Context, caller Ca
 		}
 		if branch.Problem != "" {
 			result.Undelivered = branch.Describe()
+		}
+		if err == nil && takesNews && branch.Head != "" {
+			result.Overlaps, err = overlapsOf(tx, l.project, l.number)
+		}
+		if err == nil && takesNews {
+			result.NewComments, result.IssueChanged, err = takeNews(tx, is, l)
 		}
 		return err
 	})

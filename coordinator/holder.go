@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
@@ -31,32 +30,6 @@ type EndResult struct {
 
 // maxMessageLength limits a note, a summary or a reason.
 const maxMessageLength = 4000
-
-// ReleaseIssue implements [WorkCoordinator].
-func (c *ForgeWorkCoordinator) ReleaseIssue(ctx context.Context, caller Caller, leaseID, reason string, usage Usage) (*EndResult, error) {
-	return c.giveUp(ctx, caller, leaseID, ending{message: reason, usage: usage})
-}
-
-// ReleaseForProvider is ReleaseIssue for when the worker's provider has failed, and not the
-// work. It costs the issue no attempt, though one on which that keeps happening is parked.
-func (c *ForgeWorkCoordinator) ReleaseForProvider(ctx context.Context, caller Caller, leaseID, reason string, usage Usage) (*EndResult, error) {
-	return c.giveUp(ctx, caller, leaseID, ending{message: reason, usage: usage, providerFailed: true})
-}
-
-func (c *ForgeWorkCoordinator) giveUp(ctx context.Context, caller Caller, leaseID string, how ending) (*EndResult, error) {
-	if err := cmp.Or(checkReason(how.message), how.usage.check()); err != nil {
-		return nil, err
-	}
-	how.outcome = events.Released
-	return c.finish(ctx, caller, leaseID, how, nil)
-}
-
-func checkReason(reason string) error {
-	if text.Line(reason) == "" {
-		return Invalid("reason is empty, and the next holder needs one")
-	}
-	return within("reason", reason, maxMessageLength)
-}
 
 // finish ends a lease at its holder's request, unless check, which may be nil, fails.
 func (c *ForgeWorkCoordinator) finish(ctx context.Context, caller Caller, leaseID string, how ending, check func(*store.Tx, *issue, *lease) error) (*EndResult, error) {

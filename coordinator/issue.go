@@ -20,6 +20,9 @@ type issue struct {
 	forge.Issue
 	blockers []string // from the forge's own dependency feature, as owner/repo#12
 
+	// threadRead is the threadStamp at which its thread was read. It is empty while none is stored.
+	threadRead string
+
 	standing standing // the project's, once phaseIn has read it
 
 	issueState
@@ -56,6 +59,7 @@ type issueState struct {
 	conflicts    []string // the paths on which it takes turns
 	waitsFor     int      // the issue whose turn it is, if not its own
 	tally        tally
+	escalation   Complexity // to which it has been raised, until its labels show that
 }
 
 const issueColumns = `
@@ -63,6 +67,7 @@ const issueColumns = `
 	i.touched, i.leased, i.blocked, i.saving, i.closing, i.readiness,
 	i.attempts, i.queued_at, i.note, i.note_pending, i.note_marker, i.note_id, i.forge_id, i.is_open, i.gone, i.not_planned,
 	i.person_queued, i.rounds, i.rework, i.conflicts, i.waits_for, i.trust, i.spent_usd, i.provider_failures, i.parked_for,
+	i.question, i.escalation, i.thread_read, i.comment_count,
 	i.created_at, i.updated_at, i.labels, i.assignees, i.blockers, i.author, i.url, i.title, i.body `
 
 const selectIssues = `SELECT` + issueColumns + `FROM issues i `
@@ -83,6 +88,7 @@ func (c *ForgeWorkCoordinator) scanIssueAfter(first store.Args, row store.Row) (
 		&is.touched, &is.leased, &is.blocked, &is.saving, &is.closing, &is.readiness,
 		&is.attempts, &is.queuedAt, &is.note.text, &is.note.pending, &is.note.marker, &is.note.id, &is.ID, &is.Open, &is.gone, &is.NotPlanned,
 		&is.personQueued, &is.rounds, &rework, &is.conflicts, &is.waitsFor, &trust, &is.tally.spentUSD, &is.tally.providerFailures, &is.tally.parkedFor,
+		&is.tally.question, &is.escalation, &is.threadRead, &is.Comments,
 		&is.CreatedAt, &is.UpdatedAt, &is.Labels, &is.Assignees, &is.blockers, &is.Author, &is.URL, &is.Title, &is.Body)...)
 	if err == nil {
 		err = errors.Join(decodeStored(rework, &is.rework), decodeStored(trust, &is.trust))
@@ -186,6 +192,16 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 	if err := saveTally(tx, is); err != nil {
 		return err
 	}
+	if is.escalation != is.stored.escalation {
+		if err := tx.Exec(`UPDATE issues SET escalation = $3 WHERE project = $1 AND number = $2`, is.project.Key, is.Number, is.escalation); err != nil {
+			return err
+		}
+	}
+	if hasLockLabel(is.Labels) {
+		if err := saveLocks(tx, is); err != nil {
+			return err
+		}
+	}
 	if err := c.placeInQueue(tx, is); err != nil {
 		return err
 	}
@@ -202,17 +218,17 @@ func saveCopy(tx *store.Tx, is *issue) error {
 	return tx.Exec(`
 		UPDATE issues SET forge_id = $3, is_open = $4, gone = $5, created_at = $6, updated_at = $7, labels = $8,
 			assignees = $9, blockers = $10, author = $11, url = $12, title = $13, body = $14,
-			not_planned = $15, as_target = $16
+			not_planned = $15, as_target = $16, comment_count = $17
 		WHERE project = $1 AND number = $2`,
 		is.project.Key, is.Number, is.ID, is.Open, is.gone, is.CreatedAt, is.UpdatedAt, is.Labels,
 		is.Assignees, is.blockers, is.Author, is.URL, is.Title, is.Body,
-		is.NotPlanned, is.asTarget())
+		is.NotPlanned, is.asTarget(), is.Comments)
 }
 
 // needsDelivery reports whether the forge may not show the labels, the status comment and the state it should.
 func (s *issueState) needsDelivery() bool {
 	writes := s.difference()
-	return !s.gone && (len(writes.add)+len(writes.remove)+len(s.unconfirmed) > 0 || s.note.pending || s.closing)
+	return !s.gone && (len(writes.add)+len(writes.remove)+len(s.unconfirmed) > 0 || s.note.pending || s.closing || s.escalation != "")
 }
 
 // record appends an event about the issue.

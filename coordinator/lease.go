@@ -40,8 +40,22 @@ type ending struct {
 	commit   string // that it delivered or left
 	verified bool
 	usage    Usage
-	// providerFailed says that a release is no fault of the work. It is not stored.
-	providerFailed bool
+	// These are as in a [Release], and are not stored.
+	providerFailed, escalate bool
+	question                 string
+}
+
+// excuse says why an ending costs the issue no attempt, and is empty if it does.
+func (e ending) excuse() string {
+	switch {
+	case e.providerFailed:
+		return "its provider failed"
+	case e.question != "":
+		return "it has a question for a person"
+	case e.escalate:
+		return "the issue is too hard for it"
+	}
+	return ""
 }
 
 const leaseColumns = `
@@ -128,8 +142,13 @@ func (c *ForgeWorkCoordinator) end(tx *store.Tx, is *issue, l *lease, actor stri
 // moveOn gives an issue the status that follows from how its lease has just ended.
 func (c *ForgeWorkCoordinator) moveOn(tx *store.Tx, is *issue, l *lease) (err error) {
 	var blamed bool
+	excused := l.excuse() != ""
+	if excused {
+		is.attempts = max(is.attempts-1, 0)
+	}
+	tooHard := l.escalate && !is.escalate()
 	if l.providerFailed {
-		is.attempts, is.tally.providerFailures = max(is.attempts-1, 0), is.tally.providerFailures+1
+		is.tally.providerFailures++
 		if blamed, err = blamesIssue(tx, is, l); err != nil {
 			return err
 		}
@@ -139,6 +158,10 @@ func (c *ForgeWorkCoordinator) moveOn(tx *store.Tx, is *issue, l *lease) (err er
 	case l.outcome == events.Completed:
 		is.rework.Open, is.tally.providerFailures = false, 0
 		is.setStatus(tx, statusNeedsQC)
+	case l.question != "":
+		err = c.ask(tx, is, l)
+	case tooHard:
+		err = c.park(tx, is, parkedAsTooHard)
 	case c.outOfRounds(is):
 		is.setStatus(tx, statusNeedsHuman)
 		err = is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: c.describeOutOfRounds(is)})
@@ -148,7 +171,7 @@ func (c *ForgeWorkCoordinator) moveOn(tx *store.Tx, is *issue, l *lease) (err er
 		is.setStatus(tx, statusNone)
 	case blamed:
 		err = c.park(tx, is, parkedForProvider)
-	case l.providerFailed, is.attempts < c.cfg.Lease.MaxAttempts:
+	case excused, is.attempts < c.cfg.Lease.MaxAttempts:
 		is.setStatus(tx, statusQueued)
 	default:
 		is.setStatus(tx, statusNeedsHuman)

@@ -31,6 +31,7 @@ type ListedIssue struct {
 	BlockedBy  []string
 	WorkerID   string // who holds it, if anyone
 	LastReason string // why its last attempt failed, if it needs a person
+	Question   string // that waits for an answer
 }
 
 // ListIssues returns up to limit issues from the mirror, by number.
@@ -60,7 +61,8 @@ func (c *ForgeWorkCoordinator) listed(tx *store.Tx, r reach, issues []*issue) ([
 		if err != nil {
 			return nil, err
 		}
-		listed[i] = ListedIssue{Issue: c.viewFor(r, is), BlockedBy: blockers}
+		listed[i] = ListedIssue{Issue: c.viewFor(r, is), BlockedBy: blockers, Question: is.tally.question}
+		listed[i].showLocked(blockers)
 		if is.status == statusNeedsHuman {
 			if listed[i].LastReason, err = c.whyParked(tx, is); err != nil {
 				return nil, err
@@ -82,7 +84,7 @@ func (c *ForgeWorkCoordinator) whyParked(tx *store.Tx, is *issue) (string, error
 	switch {
 	case is.trust.Parked != "":
 		return is.trust.Parked, nil
-	case is.tally.parkedFor == parkedForBudget:
+	case is.tally.parkedFor == parkedForBudget, is.tally.parkedFor == parkedForQuestion:
 		return c.describeParked(is), nil
 	}
 	attempts, err := earlierAttempts(tx, is)
@@ -91,7 +93,7 @@ func (c *ForgeWorkCoordinator) whyParked(tx *store.Tx, is *issue) (string, error
 	}
 	last := attempts[len(attempts)-1]
 	switch {
-	case is.tally.parkedFor == parkedForProvider:
+	case is.tally.parkedFor == parkedForProvider, is.tally.parkedFor == parkedAsTooHard:
 		last.Message = c.describeParked(is) + ": " + last.Message
 	case c.outOfRounds(is):
 		last.Message = c.describeOutOfRounds(is)

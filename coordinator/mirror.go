@@ -153,7 +153,7 @@ func (c *ForgeWorkCoordinator) poll(ctx context.Context, p *projects.Project) er
 	// What cannot be checked must not make the next poll repeat this one.
 	state := c.projectState(p.Key)
 	state.pullCursor, err = c.pulls.Poll(ctx, p, state.pullCursor)
-	unchecked := errors.Join(c.checkDependencies(ctx, p), err)
+	unchecked := errors.Join(c.checkDependencies(ctx, p), c.refreshThreads(ctx, p, 0), err)
 	err = c.leader.Write(ctx, func(tx *store.Tx) error {
 		return tx.Exec(`
 			UPDATE mirrors SET resume_at = $2, synced_at = $3, full_at = $4, problem = CASE WHEN $5 THEN '' ELSE problem END
@@ -178,7 +178,7 @@ func (c *ForgeWorkCoordinator) openMirror(tx *store.Tx, p *projects.Project) (mi
 		// The issues that the hub has worked on keep their state.
 		const untouched = ` WHERE project = $1 AND number IN (SELECT number FROM issues WHERE project = $1 AND NOT touched AND number NOT IN (
 			SELECT number FROM outbox WHERE project = $1))`
-		for _, table := range []string{"ready_queue", "dependencies", "issues"} {
+		for _, table := range []string{"ready_queue", "dependencies", "locks", "threads", "issues"} {
 			if err := tx.Exec(`DELETE FROM `+table+untouched, p.Key); err != nil {
 				return m, err
 			}

@@ -20,6 +20,7 @@ const (
 	ReasonOpenPRs  Reason = "open_prs" // max_open_prs holds back the issues that are ready
 	ReasonUnusable Reason = "unusable" // the repository can take no work
 	ReasonPhase    Reason = "phase"    // the project's phase does not admit the queued issues
+	ReasonLocked   Reason = "locked"   // the ready issues share a lock with one that is under way
 	ReasonBlocked  Reason = "blocked"  // the queued issues wait for others
 	ReasonEmpty    Reason = "empty"    // nothing that fits is queued
 )
@@ -50,7 +51,7 @@ const shownDetails = 5
 
 // explainNoWork finds out from one snapshot why a search gives nothing.
 func (c *ForgeWorkCoordinator) explainNoWork(tx *store.Tx, s search) (why *NoWorkError, err error) {
-	why = &NoWorkError{}
+	why, s.unlockedOnly = &NoWorkError{}, true
 	if why.Backlog, err = countBacklog(tx, s.reach, s.projects...); err != nil {
 		return nil, err
 	}
@@ -156,25 +157,53 @@ func (c *ForgeWorkCoordinator) blameIssues(tx *store.Tx, s search, why *NoWorkEr
 	if err != nil {
 		return err
 	}
+	locked, err := c.describeLocked(tx, s, why)
+	if err != nil {
+		return err
+	}
 	blocked, err := count(heldBlocked, nil)
 	howToQueue := fmt.Sprintf("A person queues an issue by adding the label %s, or with `leasehub issue queue NUMBER`. Call request_work again to wait for one.", c.cfg.Labels.Queued)
 	switch why.Reason = ReasonEmpty; {
 	case unadmitted > 0:
 		why.Reason = ReasonPhase
 		why.Advice = fmt.Sprintf("The phase of their project does not admit %d queued issues. A person changes it with `leasehub project phase PROJECT PHASE`, or changes their agent: labels.", unadmitted)
+	case locked && !why.missed:
+		why.Reason, why.Advice = ReasonLocked, "The ready issues share a lock with one that is under way: see details. Call request_work again to wait for that."
 	case blocked > 0:
 		why.Reason = ReasonBlocked
 		why.Advice = fmt.Sprintf("%d queued issues wait for others: see details. Call request_work again to wait for them.", blocked)
 	case why.missed:
 		why.Advice = "An issue has just become ready. Call request_work again."
 	case why.Backlog.Ready > 0:
-		why.Advice = fmt.Sprintf("%d issues are ready, but none fits labels, priority and complexity. Check those, or call request_work without them.", why.Backlog.Ready)
+		why.Advice = fmt.Sprintf("%d issues are ready, but none fits labels, priority and complexity, or this token's limit on that. Check those, or call request_work without them.", why.Backlog.Ready)
 	case why.Backlog.Assigned+why.Backlog.Phase > 0 && slices.Equal(s.facets, []string{anyFacet}):
 		why.Advice = "All that is queued is left for people, by an assignee or the label agent:human. " + howToQueue
 	default:
 		why.Advice = howToQueue
 	}
 	return err
+}
+
+// describeLocked says who holds the lock of the first issue that would fit, in each of a few projects.
+func (c *ForgeWorkCoordinator) describeLocked(tx *store.Tx, s search, why *NoWorkError) (found bool, err error) {
+	if why.Backlog.Ready == 0 {
+		return false, nil
+	}
+	s.unlockedOnly = false
+	order, err := s.projectsInOrder(tx)
+	for i := 0; i < min(len(order), shownDetails) && err == nil; i++ {
+		var args store.Args
+		var is *issue
+		query := `SELECT` + issueColumns + s.from(&args, order[i])
+		if is, err = orNil(c.scanIssue(tx.QueryRow(query, args...))); is == nil {
+			continue
+		}
+		var holders []string
+		if holders, err = lockHolders(tx, is); len(holders) > 0 {
+			found, why.Details = true, append(why.Details, fmt.Sprintf("%s#%d is locked by %s", is.project.Name, is.Number, strings.Join(holders, "; ")))
+		}
+	}
+	return found, err
 }
 
 func (c *ForgeWorkCoordinator) describeBlocked(tx *store.Tx, s search, why *NoWorkError) error {

@@ -70,7 +70,7 @@ func (c *ForgeWorkCoordinator) sameAs(is *issue, o observation) bool {
 	}
 	return c.sameStatus(is, o) && o.UpdatedAt.Equal(is.UpdatedAt) &&
 		o.park == "" && o.checked == is.trust.Checked && slices.Equal(o.ignored, is.trust.Ignored) &&
-		o.Title == is.Title && o.Body == is.Body && o.URL == is.URL && o.NotPlanned == is.NotPlanned &&
+		o.Title == is.Title && o.Body == is.Body && o.URL == is.URL && o.NotPlanned == is.NotPlanned && (o.Comments == is.Comments || is.Comments < 0) &&
 		slices.Equal(o.Labels, is.Labels) && slices.Equal(o.Assignees, is.Assignees) &&
 		(!o.blockersRead || slices.Equal(o.blockers, is.blockers))
 }
@@ -172,5 +172,8 @@ func (c *ForgeWorkCoordinator) Hint(ctx context.Context, project string, number 
 	if isPull, err := c.pulls.Hint(ctx, p, number); isPull || err != nil {
 		return err
 	}
-	return c.syncIssue(ctx, p, number)
+	if err := c.syncIssue(ctx, p, number); err != nil || number <= 0 {
+		return err
+	}
+	return c.refreshThreads(ctx, p, number)
 }

@@ -118,6 +118,8 @@ type Effort struct {
 	CostUSD    float64
 	// WhyParked says why it needs a person, if it does and the hub knows.
 	WhyParked string
+	// Question is what an agent has asked, if that is why.
+	Question string
 }
 
 // EffortOf sums up an issue that Outcomes has listed.
@@ -130,6 +132,7 @@ func (c *ForgeWorkCoordinator) EffortOf(tx *store.Tx, o Outcome) (Effort, error)
 	if is != nil && o.Status == statusQueued {
 		e.WhyParked, err = whyDropped(tx, o.reach, is)
 	} else if is != nil {
+		e.Question = is.tally.question
 		e.WhyParked, err = c.whyParked(tx, is)
 	}
 	return e, err

@@ -67,7 +67,7 @@ func (is *issue) agentTypes() []string { return labels.Values(is.Labels, labels.
 // priorities it has only its own, whatever other labels it carries.
 func (c *ForgeWorkCoordinator) facetsOf(is *issue) []string {
 	facets := []string{anyFacet, labels.Priority + c.priorityOf(is)}
-	for _, label := range is.Labels {
+	for _, label := range is.escalatedLabels() {
 		key := labels.Key(label)
 		if value, scoped := strings.CutPrefix(key, labels.Priority); !scoped || !slices.Contains(labels.Priorities, value) {
 			facets = append(facets, key)

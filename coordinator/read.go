@@ -28,7 +28,8 @@ type Issue struct {
 	// someone else's status label.
 	Status string
 	// Readiness is ready, or why not: closed, claimed, not_queued, assigned,
-	// blocked, phase, or saving while the work of its last lease is being saved.
+	// blocked, phase, or saving while the work of its last lease is being saved. In an
+	// [IssueDetail] or a [ListedIssue] it can also be locked.
 	Readiness string
 	Priority  string
 	Attempts  int
@@ -36,7 +37,7 @@ type Issue struct {
 }
 
 func (c *ForgeWorkCoordinator) view(is *issue) Issue {
-	names := c.labels.asWanted(is.Labels, is.want)
+	names := c.labels.asWanted(is.escalatedLabels(), is.want)
 	for i, label := range names {
 		names[i] = text.Line(label)
 	}
@@ -55,6 +56,13 @@ func (c *ForgeWorkCoordinator) view(is *issue) Issue {
 		Priority:  c.priorityOf(is),
 		Attempts:  is.attempts,
 		UpdatedAt: is.UpdatedAt,
+	}
+}
+
+// showLocked corrects the readiness by what blockedBy has found: only a lock holds a ready issue back.
+func (is *Issue) showLocked(blockers []string) {
+	if is.Readiness == string(ready) && len(blockers) > 0 {
+		is.Readiness = string(heldLocked)
 	}
 }
 
@@ -80,6 +88,10 @@ type IssueDetail struct {
 	CostUSD float64
 	// WhyParked says why it needs a person, if the hub parked it.
 	WhyParked string
+	// Question is what an agent has asked, while the issue waits for the answer.
+	Question string
+	// Overlaps are as on a heartbeat, while the issue has not landed.
+	Overlaps []Overlap
 	// IgnoredLabels are statuses and priorities that someone set who may not.
 	IgnoredLabels []string
 }
@@ -95,7 +107,7 @@ func (c *ForgeWorkCoordinator) GetIssue(ctx context.Context, caller Caller, proj
 		return nil, err
 	}
 	inReach := c.reachOf(caller)
-	detail := &IssueDetail{Issue: c.viewFor(inReach, is), Rounds: is.rounds, Rework: is.openRework(), IgnoredLabels: is.trust.Ignored}
+	detail := &IssueDetail{Issue: c.viewFor(inReach, is), Rounds: is.rounds, Rework: is.openRework(), IgnoredLabels: is.trust.Ignored, Question: is.tally.question}
 	err = c.db.Read(ctx, func(tx *store.Tx) (err error) {
 		if caller.Role.Includes(Manager) {
 			effort, err := effortOf(tx, p.Key, number)
@@ -113,6 +125,7 @@ func (c *ForgeWorkCoordinator) GetIssue(ctx context.Context, caller Caller, proj
 		if detail.BlockedBy, err = blockedBy(tx, inReach, is); err != nil {
 			return err
 		}
+		detail.showLocked(detail.BlockedBy)
 		if detail.Earlier, err = earlierAttempts(tx, is); err != nil {
 			return err
 		}
@@ -128,6 +141,11 @@ func (c *ForgeWorkCoordinator) GetIssue(ctx context.Context, caller Caller, proj
 			return err
 		}
 		detail.Commit, detail.Undelivered = branch.Head, branch.Describe()
+		if branch.Head != "" && is.Open {
+			if detail.Overlaps, err = overlapsOf(tx, p.Key, number); err != nil {
+				return err
+			}
+		}
 		if detail.WriteProblems, err = writeProblems(tx, is); err != nil {
 			return err
 		}

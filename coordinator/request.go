@@ -21,12 +21,19 @@ type WorkRequestOptions struct {
 	Priority string
 	// Complexity is the VALUE of a label complexity:VALUE.
 	Complexity string
+	// MaxComplexity leaves out the issues that are harder. The caller's own limit applies too.
+	MaxComplexity Complexity
 	// Wait is how long to wait for an issue to become ready.
 	Wait time.Duration
 }
 
 // RequestWork implements [WorkCoordinator].
 func (c *ForgeWorkCoordinator) RequestWork(ctx context.Context, caller Caller, opts WorkRequestOptions) (*ClaimResult, error) {
+	claim, err := c.awaitWork(ctx, caller, opts)
+	return c.withThread(ctx, claim, err)
+}
+
+func (c *ForgeWorkCoordinator) awaitWork(ctx context.Context, caller Caller, opts WorkRequestOptions) (*ClaimResult, error) {
 	s, err := c.searchFor(caller, opts)
 	if err != nil {
 		return nil, err
@@ -110,6 +117,13 @@ func (c *ForgeWorkCoordinator) searchFor(caller Caller, opts WorkRequestOptions)
 	if opts.Complexity != "" {
 		s.facets = append(s.facets, labels.Key(labels.Complexity+opts.Complexity))
 	}
+	limit, err := ParseComplexity(string(opts.MaxComplexity))
+	if err != nil {
+		return s, err
+	}
+	for _, level := range limit.lower(caller.MaxComplexity).above() {
+		s.without = append(s.without, level.label())
+	}
 	if opts.Priority != "" {
 		facet, err := c.priorityFacet(opts.Priority)
 		if err != nil {
@@ -124,7 +138,7 @@ func (c *ForgeWorkCoordinator) searchFor(caller Caller, opts WorkRequestOptions)
 }
 
 // pickAdmitted is pick, checked against the phase in force, since the queue
-// follows a change of phase only moments later, and against the issue's budget.
+// follows a change of phase only moments later, and against the issue's budget and locks.
 func (c *ForgeWorkCoordinator) pickAdmitted(tx *store.Tx, s search) (*issue, error) {
 	for {
 		is, err := c.pick(tx, s)
@@ -135,6 +149,12 @@ func (c *ForgeWorkCoordinator) pickAdmitted(tx *store.Tx, s search) (*issue, err
 			if err := cmp.Or(c.park(tx, is, parkedForBudget), c.save(tx, is)); err != nil {
 				return nil, err
 			}
+			continue
+		}
+		if holders, err := lockHolders(tx, is); err != nil {
+			return nil, err
+		} else if len(holders) > 0 {
+			s.unlockedOnly = true
 			continue
 		}
 		if now, err := c.readinessOf(tx, is); now == ready || err != nil {

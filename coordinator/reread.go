@@ -11,6 +11,9 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
+// labelsVersion goes up with each release that gives labels a new meaning.
+const labelsVersion = 1
+
 // readingRules sums up all that decides what an issue's labels and body mean: the
 // release's parser, the config's priorities, and the projects that a reference may name.
 func (c *ForgeWorkCoordinator) readingRules() string {
@@ -19,7 +22,7 @@ func (c *ForgeWorkCoordinator) readingRules() string {
 		names = append(names, fmt.Sprintln(p.Key, p.FullName(), p.Stopped() == nil))
 	}
 	slices.Sort(names)
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, deps.Version, c.scale, names)))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, deps.Version, labelsVersion, c.scale, names)))
 }
 
 // rereadIssues links and places a project's open issues afresh, if they were stored under
@@ -56,7 +59,7 @@ func (c *ForgeWorkCoordinator) rereadBatch(tx *store.Tx, p *projects.Project, af
 		if err := c.linkDependencies(tx, is); err != nil {
 			return after, err
 		}
-		if is.readiness == ready || is.blocked != is.stored.blocked {
+		if is.readiness == ready || is.blocked != is.stored.blocked || hasLockLabel(is.Labels) {
 			if err := c.save(tx, is); err != nil {
 				return after, err
 			}

@@ -17,7 +17,10 @@ type search struct {
 	projects []*projects.Project
 	all      bool     // projects is the whole registry
 	facets   []string // at least one
+	without  []string // facets that the issue must not have
 	reach    reach
+	// unlockedOnly passes over the issues whose lock another holds. Most searches meet none, and spare that.
+	unlockedOnly bool
 	// onlyRework has those of the projects that hand out no new work.
 	onlyRework []projects.Key
 }
@@ -40,6 +43,12 @@ func (s search) from(args *store.Args, project projects.Key) string {
 	}
 	for _, facet := range s.facets[1:] {
 		conditions = append(conditions, `EXISTS (SELECT 1 FROM ready_queue f WHERE f.project = q.project AND f.number = q.number AND f.facet = `+args.Add(facet)+`)`)
+	}
+	if len(s.without) > 0 {
+		conditions = append(conditions, `NOT EXISTS (SELECT 1 FROM ready_queue f WHERE f.project = q.project AND f.number = q.number AND f.facet IN `+store.In(args, s.without)+`)`)
+	}
+	if s.unlockedOnly {
+		conditions = append(conditions, `NOT `+lockedOutSQL)
 	}
 	// CROSS JOIN keeps SQLite from starting with the issues table.
 	return `FROM ready_queue q CROSS JOIN issues i WHERE ` + strings.Join(conditions, ` AND `) + ` ORDER BY q.place, q.number LIMIT 1`

@@ -45,8 +45,8 @@ func (c *ForgeWorkCoordinator) describeEnd(is *issue, l *lease) string {
 		}
 		fmt.Fprintf(&said, "**Completed** by %s on %s, and ready for review.", worker, when)
 	case events.Released:
-		if l.providerFailed {
-			fmt.Fprintf(&said, "**Released** by %s on %s, at no cost of an attempt, because its provider failed.", worker, when)
+		if why := l.excuse(); why != "" {
+			fmt.Fprintf(&said, "**Released** by %s on %s, at no cost of an attempt, because %s.", worker, when, why)
 			break
 		}
 		fmt.Fprintf(&said, "**Released** by %s on %s (attempt %d).", worker, when, l.attempt)
@@ -59,10 +59,11 @@ func (c *ForgeWorkCoordinator) describeEnd(is *issue, l *lease) string {
 	if l.verified {
 		said.WriteString(" " + pulls.DescribeVerified(l.commit))
 	}
-	if why := c.describeParked(is); why != "" && why != l.message {
+	asked := is.tally.parkedFor == parkedForQuestion // The question has a comment of its own.
+	if why := c.describeParked(is); why != "" && why != l.message && !asked {
 		fmt.Fprintf(&said, " It is parked because %s.", why)
 	}
-	if is.status == statusNeedsHuman && l.outcome != events.Overruled {
+	if is.status == statusNeedsHuman && l.outcome != events.Overruled && !asked {
 		fmt.Fprintf(&said, " It now needs a person: add %s to try again.", text.Code(c.cfg.Labels.Queued))
 	}
 	if l.message != "" {

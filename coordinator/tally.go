@@ -17,14 +17,17 @@ type tally struct {
 	spentUSD         float64
 	providerFailures int // since its last completion
 	parkedFor        parkCause
+	question         string // while it is parked for that
 }
 
-// A parkCause says which part of its tally has parked an issue.
+// A parkCause says why the hub has parked an issue, if not for its attempts or rounds.
 type parkCause string
 
 const (
 	parkedForBudget   parkCause = "budget"
 	parkedForProvider parkCause = "provider"
+	parkedForQuestion parkCause = "question"
+	parkedAsTooHard   parkCause = "too_hard"
 )
 
 // maxProviderFailures is how many of an issue's leases may end for their provider's sake before
@@ -36,11 +39,14 @@ func saveTally(tx *store.Tx, is *issue) error {
 	if is.status != statusNeedsHuman {
 		is.tally.parkedFor = ""
 	}
+	if is.tally.parkedFor != parkedForQuestion {
+		is.tally.question = ""
+	}
 	if is.tally == is.stored.tally {
 		return nil
 	}
-	return tx.Exec(`UPDATE issues SET spent_usd = $3, provider_failures = $4, parked_for = $5 WHERE project = $1 AND number = $2`,
-		is.project.Key, is.Number, is.tally.spentUSD, is.tally.providerFailures, is.tally.parkedFor)
+	return tx.Exec(`UPDATE issues SET spent_usd = $3, provider_failures = $4, parked_for = $5, question = $6 WHERE project = $1 AND number = $2`,
+		is.project.Key, is.Number, is.tally.spentUSD, is.tally.providerFailures, is.tally.parkedFor, is.tally.question)
 }
 
 // charge takes in a lease's total so far, and adds to the issue only what is new in it.
@@ -88,6 +94,10 @@ func (c *ForgeWorkCoordinator) describeParked(is *issue) string {
 		return c.describeOverBudget(is)
 	case parkedForProvider:
 		return fmt.Sprintf("the provider has failed on it %d times", is.tally.providerFailures)
+	case parkedForQuestion:
+		return "an agent asks: " + text.Shorten(text.Line(is.tally.question), 500)
+	case parkedAsTooHard:
+		return "an agent found it too hard, and its complexity is high already"
 	}
 	return ""
 }

@@ -13,7 +13,7 @@ func (w *world) costs() *CostSummary { return must(w.Costs(w.Context(), manager,
 func (w *world) providerFails() *ClaimResult {
 	w.Helper()
 	claim := w.take()
-	must(w.ReleaseForProvider(w.Context(), worker, claim.LeaseID, "429", Usage{}))
+	must(w.ReleaseWith(w.Context(), worker, claim.LeaseID, Release{Reason: "429", ProviderFailed: true}))
 	return claim
 }
 

@@ -1,84 +1,128 @@
 package coordinator
 
 import (
-	"context"
-	"strings"
-	"sync"
+	"encoding/json"
+	"fmt"
+	"slices"
 	"time"
 
-	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/text"
+	"github.com/leasehub/leasehub/store"
 )
 
-// threadCache keeps the comments of recently read issues, so that agents reading
-// the same issue again and again cost the forge a request only when it changes.
-type threadCache struct {
-	mu      sync.Mutex
-	threads map[issueKey]thread
-	bytes   int
+// An agent is given only the comments of people whom the repository trusts, and those that
+// were posted through the hub. The store keeps the latest of them, so that a heartbeat needs
+// no forge. They are read again only when the mirror shows that the issue has changed, and
+// only for an issue that is being claimed, is leased, or waits for an answer.
+
+// Comment is a comment that an agent may read.
+type Comment struct {
+	// Author is an account of the forge, or with ViaHub the name of a token.
+	Author    string
+	ViaHub    bool
+	Body      string
+	CreatedAt time.Time
 }
 
-type thread struct {
-	revision int64
-	readAt   time.Time
-	comments []forge.Comment
-	failure  error
-}
-
+// What a thread keeps.
 const (
-	// threadCacheBytes is the size at which the cache starts again.
-	threadCacheBytes = 8 << 20
-	// threadTimeout is short, since an issue is worth showing without its comments.
-	threadTimeout = 5 * time.Second
+	maxThreadComments = 20
+	maxThreadBytes    = 16_000
+	maxCommentBytes   = 8000
 )
 
-// comments returns an issue's cleaned comments, less the hub's status comment.
-// The result is shared.
-func (c *ForgeWorkCoordinator) comments(ctx context.Context, is *issue) ([]forge.Comment, error) {
-	key := issueKey{is.project.Key, is.Number}
-	// An edited comment does not always change the issue, hence the age limit.
-	if cached := c.threads.get(key); cached.revision == is.revision && time.Since(cached.readAt) < c.cfg.PollInterval {
-		return cached.comments, cached.failure
+// thread is stored as JSON, by these names.
+type thread struct {
+	Entries []threadEntry
+	// LeftOut counts the comments of strangers, and Earlier the others for which there is no room.
+	LeftOut, Earlier int
+	// Last is the highest Seq so far.
+	Last int
+	// Asked is the last question, which may no longer be among the entries.
+	Asked threadEntry
+}
+
+type threadEntry struct {
+	Comment
+	// Key is the marker of a comment of the hub's, and the forge's id of any other.
+	Key string
+	// Seq counts in the order in which the hub learnt of them.
+	Seq int
+}
+
+func loadThread(tx *store.Tx, is *issue) (t thread, err error) {
+	if is.threadRead == "" {
+		return t, nil
 	}
-	tracker, err := is.project.Tracker()
+	stored, err := store.Column[[]byte](tx.QueryRow(`SELECT thread FROM threads WHERE project = $1 AND number = $2`, is.project.Key, is.Number))
 	if err != nil {
-		return nil, err
+		return t, err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), threadTimeout)
-	defer cancel()
-	// A failure is kept too, or a page that is left open would keep asking a forge that is down.
-	all, err := tracker.ListComments(ctx, is.Number)
-	fresh := thread{revision: is.revision, readAt: time.Now(), failure: err}
-	for _, comment := range all {
-		if comment.ID == is.note.id {
-			continue
-		}
-		if marker, rest, _ := strings.Cut(comment.Body, "\n"); strings.HasPrefix(marker, markerPrefix) {
-			comment.Body = rest
-		}
-		comment.Author, comment.Body = text.Line(comment.Author), text.Clean(comment.Body)
-		fresh.comments = append(fresh.comments, comment)
-	}
-	c.threads.put(key, fresh)
-	return fresh.comments, err
+	err = json.Unmarshal(stored, &t)
+	return t, err
 }
 
-func (c *threadCache) get(key issueKey) thread {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.threads[key]
+// saveThread stores the thread of a locked issue, as the forge had it at a stamp.
+func saveThread(tx *store.Tx, is *issue, t thread, stamp string) error {
+	stored, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	err = tx.Exec(`INSERT INTO threads (project, number, thread) VALUES ($1, $2, $3) ON CONFLICT (project, number) DO UPDATE SET thread = $3`,
+		is.project.Key, is.Number, string(stored))
+	if is.threadRead = stamp; err != nil {
+		return err
+	}
+	return tx.Exec(`UPDATE issues SET thread_read = $3 WHERE project = $1 AND number = $2`, is.project.Key, is.Number, stamp)
 }
 
-func (c *threadCache) put(key issueKey, t thread) {
-	const overhead = 256
-	size := overhead
-	for _, comment := range t.comments {
-		size += overhead + len(comment.Body)
+// neverRead is the stamp of a thread that has only what was posted through the hub.
+const neverRead = "never"
+
+// threadStamp changes when a comment is added or deleted. The time alone may count whole seconds.
+func (is *issue) threadStamp() string { return fmt.Sprint(is.UpdatedAt.UnixMilli(), " ", is.Comments) }
+
+// threadIsStale reports whether the forge may have other comments than the stored thread.
+func (is *issue) threadIsStale() bool {
+	own := 0
+	if is.note.marker != "" {
+		own = 1 // the status comment
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.bytes += size; c.threads == nil || c.bytes > threadCacheBytes {
-		c.threads, c.bytes = make(map[issueKey]thread), size
+	return is.threadRead != is.threadStamp() && (is.Comments < 0 || is.Comments > own || is.threadRead != "")
+}
+
+// set replaces the entries with the latest of some, which are in the order of the thread.
+func (t *thread) set(entries []threadEntry) {
+	first := len(entries)
+	for room := maxThreadBytes; first > 0 && len(entries)-first < maxThreadComments; first-- {
+		entry := &entries[first-1]
+		entry.Body = text.Shorten(entry.Body, maxCommentBytes)
+		if room -= len(entry.Body); room < 0 {
+			break
+		}
 	}
-	c.threads[key] = t
+	entries, t.Earlier = entries[first:], t.Earlier+first
+	for i := range entries {
+		if known := t.find(entries[i].Key); known >= 0 {
+			entries[i].Seq = t.Entries[known].Seq
+		} else {
+			t.Last++
+			entries[i].Seq = t.Last
+		}
+	}
+	t.Entries = entries
+}
+
+func (t *thread) find(key string) int {
+	return slices.IndexFunc(t.Entries, func(e threadEntry) bool { return e.Key == key })
+}
+
+// commentsAfter returns the comments that came after a Seq, less those that a token posted.
+func (t *thread) commentsAfter(seq int, exceptBy string) (comments []Comment) {
+	for _, e := range t.Entries {
+		if e.Seq > seq && (!e.ViaHub || e.Author != exceptBy) {
+			comments = append(comments, e.Comment)
+		}
+	}
+	return comments
 }

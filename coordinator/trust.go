@@ -51,7 +51,8 @@ func digestOf(title, body string) string {
 
 // underWay reports whether agents may yet read the issue as their task.
 func (is *issue) underWay() bool {
-	return is.leased || is.status == statusQueued || is.status == statusNeedsQC || is.tally.parkedFor == parkedForBudget
+	return is.leased || is.status == statusQueued || is.status == statusNeedsQC ||
+		is.tally.parkedFor == parkedForBudget || is.tally.parkedFor == parkedForQuestion
 }
 
 // A vetting compares an observation with the stored issue, which is blank for a new one.

@@ -71,5 +71,5 @@ func (c *ForgeWorkCoordinator) countFitting(tx *store.Tx, s search, condition st
 
 func (c *ForgeWorkCoordinator) fits(s search, is *issue) bool {
 	facets := c.facetsOf(is)
-	return !slices.ContainsFunc(s.facets, func(facet string) bool { return !slices.Contains(facets, facet) })
+	return !slices.ContainsFunc(s.facets, func(facet string) bool { return !slices.Contains(facets, facet) }) && len(intersect(facets, s.without)) == 0
 }

@@ -79,7 +79,9 @@ type Issue struct {
 	// MayBeBlocked is false when the forge has said that Blockers would be
 	// empty, which saves a request for each issue.
 	MayBeBlocked bool
-	CreatedAt    time.Time
+	// Comments is how many it has, or -1 if the forge has not said.
+	Comments  int
+	CreatedAt time.Time
 	// UpdatedAt may count whole seconds, so two versions can share a value.
 	UpdatedAt time.Time
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/app"
 	"github.com/leasehub/leasehub/internal/run/runs"
 	"github.com/leasehub/leasehub/projects"
@@ -136,6 +137,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	req := &request{Handler: h, caller: caller, address: h.addressOf(r), toolsets: toolsets, idempotencyKey: r.Header.Get("Idempotency-Key"), connected: r.Context()}
+	req.keepsAlive = r.URL.Query().Has(api.KeepAliveQuery)
 	if req.onlyRun = r.URL.Query().Get("run"); req.onlyRun == "" && r.URL.Query().Has("run") {
 		h.refuseHTTP(w, "run", runs.ErrNoSuchRun) // Not confined to nothing, but not free either.
 		return

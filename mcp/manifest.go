@@ -34,6 +34,7 @@ var manifest = sync.OnceValue(func() []toolset {
 		{"runs", "Run commands in sandboxed worktrees.", "", each(runsTools(), withFiles)},
 		{"review", "Follow delegated workers, review their work and decide on it; build the images that runs use.", "", each(append(reviewTools(), imageTools()...), withFiles)},
 		{"merge", "See and steer the merge queues, and read the morning report.", "", mergeTools()},
+		{"questions", "Answer what agents have asked.", "", questionTools()},
 		{"brakes", "Stop and start the handing out of work.", "", brakeTools()},
 		{"approve", "Decide on the actions that wait for a person, who would rather use the command line: a chat client's caller is a model.", "", approveTools()},
 	}

@@ -20,6 +20,7 @@ type request struct {
 	toolsets       []string
 	onlyRun        string // the run that the connection is confined to, if any
 	idempotencyKey string
+	keepsAlive     bool            // its heartbeats are a program's, which must not take the agent's news
 	connected      context.Context // ends when the client goes away
 
 	// The gate sets these for a call that is about one project.

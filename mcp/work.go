@@ -13,7 +13,7 @@ func workTools() []*tool {
 			"Lease one issue by number, when you were told to work on that one. It need not be queued.",
 			worker, 1, adds}, (*request).claimIssue),
 		define(spec{"heartbeat_issue",
-			"Renew a lease. Call it every few minutes: after expires_at the issue goes to someone else.",
+			"Renew a lease, and get new comments. Call it every few minutes: after expires_at the issue goes to someone else.",
 			worker, 1, settles}, (*request).heartbeatIssue),
 		define(spec{"complete_issue",
 			"End a lease because the work is done. Pushed commits, and those of your runs, are verified and get a pull request. On status verifying, call it again.",
@@ -39,5 +39,13 @@ func workTools() []*tool {
 		define(spec{"get_action",
 			"Follow a call that answered confirmation_required: wait for a person to decide, and get the outcome.",
 			viewer, 1, reads}, (*request).getAction),
+	}
+}
+
+func questionTools() []*tool {
+	return []*tool{
+		define(spec{"answer_issue",
+			"Answer the question for which an issue is parked. The answer is posted, and the issue is queued again.",
+			coordinator.Manager, 2, adds}, (*request).answerIssue),
 	}
 }

@@ -31,6 +31,10 @@ func shapeComment(c forge.Comment) api.Comment {
 	return api.Comment{Author: c.Author, CreatedAt: c.CreatedAt, Body: body}
 }
 
+func shapeThreadComment(c coordinator.Comment) api.Comment {
+	return api.Comment{Author: c.Author, ViaHub: c.ViaHub, CreatedAt: c.CreatedAt, Body: c.Body}
+}
+
 func state(open bool) string {
 	if open {
 		return "open"
@@ -56,6 +60,8 @@ func (r *request) getIssue(ctx context.Context, in api.GetIssueArgs) (api.Issue,
 		BlockedBy:     issue.BlockedBy,
 		Earlier:       each(issue.Earlier, shapeAttempt),
 		WhyParked:     issue.WhyParked,
+		Question:      issue.Question,
+		Overlaps:      each(issue.Overlaps, shapeOverlap),
 		IgnoredLabels: each(issue.IgnoredLabels, text.Line),
 		WriteProblems: issue.WriteProblems,
 		Rounds:        issue.Rounds,
@@ -103,6 +109,10 @@ func (r *request) addComment(ctx context.Context, in api.AddCommentArgs) (api.Co
 		return api.Commented{Status: "posted", IssueNumber: int(in.Number)}, err
 	}
 	return api.Commented{Status: "pending", IssueNumber: int(in.Number)}, err
+}
+
+func (r *request) answerIssue(ctx context.Context, in api.AnswerIssueArgs) (api.IssueAnswered, error) {
+	return api.IssueAnswered{Status: "queued", IssueNumber: int(in.Number)}, r.app.Coordinator.AnswerQuestion(ctx, r.caller, in.Project, int(in.Number), in.Answer)
 }
 
 func (r *request) createIssue(ctx context.Context, in api.CreateIssueArgs) (api.CreatedIssue, error) {

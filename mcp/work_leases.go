@@ -53,6 +53,7 @@ func (r *request) shapeClaim(claim *coordinator.ClaimResult, err error) (api.Cla
 		BaseBranch:  claim.BaseBranch,
 		Verify:      claim.Verify,
 		Issue:       new(shapeIssueText(claim.Issue, 0)),
+		Thread:      api.Thread{Comments: each(claim.Comments, shapeThreadComment), EarlierComments: claim.EarlierComments, CommentsLeftOut: claim.CommentsLeftOut},
 		Earlier:     each(claim.Earlier, shapeAttempt),
 		Next:        "Call heartbeat_issue well before expires_at, then complete_issue or release_issue.",
 		BranchWork:  api.BranchWork{Commit: claim.Commit, PRNumber: claim.PRNumber, Undelivered: claim.Undelivered},
@@ -83,12 +84,13 @@ func (r *request) requestWork(ctx context.Context, in api.RequestWorkArgs) (api.
 	ctx, cancel := r.waitContext(ctx)
 	defer cancel()
 	return r.shapeClaim(r.app.Coordinator.RequestWork(ctx, r.caller, coordinator.WorkRequestOptions{
-		ClaimOptions: r.claimOptions(in.WorkerID),
-		Project:      in.Project,
-		Labels:       in.Labels,
-		Priority:     in.Priority,
-		Complexity:   in.Complexity,
-		Wait:         waitTime(in.WaitSeconds),
+		ClaimOptions:  r.claimOptions(in.WorkerID),
+		Project:       in.Project,
+		Labels:        in.Labels,
+		Priority:      in.Priority,
+		Complexity:    in.Complexity,
+		MaxComplexity: coordinator.Complexity(in.MaxComplexity),
+		Wait:          waitTime(in.WaitSeconds),
 	}))
 }
 
@@ -96,10 +98,18 @@ func (r *request) claimIssue(ctx context.Context, in api.ClaimIssueArgs) (api.Cl
 	return r.shapeClaim(r.app.Coordinator.ClaimIssue(ctx, r.caller, in.Project, int(in.Number), r.claimOptions(in.WorkerID)))
 }
 
+func shapeOverlap(o coordinator.Overlap) api.Overlap { return api.Overlap(o) }
+
 func duration(d time.Duration) string { return max(d, 0).Round(time.Second).String() }
 
 func (r *request) heartbeatIssue(ctx context.Context, in api.HeartbeatArgs) (api.Heartbeat, error) {
-	beat, err := r.app.Coordinator.HeartbeatWithUsage(ctx, r.caller, in.LeaseID, in.Note, coordinator.Usage(in.Usage))
+	var beat *coordinator.HeartbeatResult
+	var err error
+	if r.keepsAlive {
+		beat, err = r.app.Coordinator.KeepAlive(ctx, r.caller, in.LeaseID, coordinator.Usage(in.Usage))
+	} else {
+		beat, err = r.app.Coordinator.HeartbeatWithUsage(ctx, r.caller, in.LeaseID, in.Note, coordinator.Usage(in.Usage))
+	}
 	if err != nil {
 		return api.Heartbeat{}, err
 	}
@@ -110,6 +120,9 @@ func (r *request) heartbeatIssue(ctx context.Context, in api.HeartbeatArgs) (api
 		ClaimDuration: duration(beat.Duration),
 		ExpiresAt:     beat.ExpiresAt,
 		ExpiresIn:     beat.Remaining.Seconds(),
+		NewComments:   each(beat.NewComments, shapeThreadComment),
+		IssueChanged:  beat.IssueChanged,
+		Overlaps:      each(beat.Overlaps, shapeOverlap),
 	}
 	switch {
 	case beat.Final:
@@ -134,9 +147,7 @@ func shapeEnd(end *coordinator.EndResult, err error) (api.LeaseEnd, error) {
 }
 
 func (r *request) releaseIssue(ctx context.Context, in api.ReleaseArgs) (api.LeaseEnd, error) {
-	release := r.app.Coordinator.ReleaseIssue
-	if in.ProviderFailed {
-		release = r.app.Coordinator.ReleaseForProvider
-	}
-	return shapeEnd(release(ctx, r.caller, in.LeaseID, in.Reason, coordinator.Usage(in.Usage)))
+	return shapeEnd(r.app.Coordinator.ReleaseWith(ctx, r.caller, in.LeaseID, coordinator.Release{
+		Reason: in.Reason, Usage: coordinator.Usage(in.Usage), ProviderFailed: in.ProviderFailed, Question: in.Question, Escalate: in.Escalate,
+	}))
 }

@@ -54,7 +54,7 @@ func (s *settings) withTokens(cmd *cobra.Command, fn func(tokenStore) error) (er
 }
 
 func tokenCreateCommand(s *settings) *cobra.Command {
-	var role, lifetime string
+	var role, lifetime, complexity string
 	var reach []string
 	var grant auth.Grant
 	cmd := &cobra.Command{
@@ -66,6 +66,9 @@ func tokenCreateCommand(s *settings) *cobra.Command {
 			grant.Name = args[0]
 			if grant.Role, err = coordinator.ParseRole(role); err != nil {
 				return exitUsage.errorf("--role: %w", err)
+			}
+			if grant.MaxComplexity, err = coordinator.ParseComplexity(complexity); err != nil {
+				return exitUsage.errorf("--max-complexity: %w", err)
 			}
 			if cmd.Flags().Changed("expires-in") {
 				if grant.Lifetime, err = config.ParseDuration(lifetime); err != nil {
@@ -87,8 +90,14 @@ func tokenCreateCommand(s *settings) *cobra.Command {
 	cmd.Flags().StringVar(&role, "role", "", "viewer, worker, manager or admin")
 	completeFlag(cmd, "role", oneOf(string(coordinator.Viewer), string(coordinator.Worker), string(coordinator.Manager), string(coordinator.Admin)))
 	reachFlag(cmd, &reach)
+	complexityFlag(cmd, &complexity)
 	cmd.Flags().StringVar(&lifetime, "expires-in", "", "end the token after this `long`, such as 12h or 7d (default never)")
 	return cmd
+}
+
+func complexityFlag(cmd *cobra.Command, limit *string) {
+	cmd.Flags().StringVar(limit, "max-complexity", "", "take no issue harder than this `level`: low, medium or high")
+	completeFlag(cmd, "max-complexity", oneOf(string(coordinator.Low), string(coordinator.Medium), string(coordinator.High)))
 }
 
 func reachFlag(cmd *cobra.Command, reach *[]string) {
@@ -129,11 +138,12 @@ func (t tokenStore) keysOf(ctx context.Context, wanted []string) (keys []identit
 
 func tokenListCommand(s *settings) *cobra.Command {
 	type row struct {
-		Name      string           `json:"name"`
-		Role      coordinator.Role `json:"role"`
-		Projects  []string         `json:"projects,omitempty"`
-		CreatedAt time.Time        `json:"created_at"`
-		ExpiresAt time.Time        `json:"expires_at,omitzero"`
+		Name          string                 `json:"name"`
+		Role          coordinator.Role       `json:"role"`
+		Projects      []string               `json:"projects,omitempty"`
+		MaxComplexity coordinator.Complexity `json:"max_complexity,omitempty"`
+		CreatedAt     time.Time              `json:"created_at"`
+		ExpiresAt     time.Time              `json:"expires_at,omitzero"`
 	}
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -148,14 +158,18 @@ func tokenListCommand(s *settings) *cobra.Command {
 				}
 				var rows []row
 				for _, t := range all {
-					rows = append(rows, row{t.Name, t.Role, t.Projects, t.CreatedAt, t.ExpiresAt})
+					rows = append(rows, row{t.Name, t.Role, t.Projects, t.MaxComplexity, t.CreatedAt, t.ExpiresAt})
 				}
 				return printList(cmd, asJSON, "There are no tokens.", "NAME\tROLE\tPROJECTS\tEXPIRES", rows, func(t row) []string {
 					expires := "never"
 					if !t.ExpiresAt.IsZero() {
 						expires = t.ExpiresAt.Local().Format(time.DateTime)
 					}
-					return []string{t.Name, string(t.Role), cmp.Or(strings.Join(t.Projects, ", "), "all"), expires}
+					role := string(t.Role)
+					if t.MaxComplexity != "" {
+						role += ", up to " + string(t.MaxComplexity)
+					}
+					return []string{t.Name, role, cmp.Or(strings.Join(t.Projects, ", "), "all"), expires}
 				})
 			})
 		},

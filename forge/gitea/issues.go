@@ -110,6 +110,7 @@ func toIssue(from *sdk.Issue) forge.Issue {
 		Open:         from.State == sdk.StateOpen,
 		Labels:       labelNames(from.Labels),
 		MayBeBlocked: true, // an issue says nothing of its dependencies
+		Comments:     from.Comments,
 		CreatedAt:    from.Created.UTC(),
 		UpdatedAt:    from.Updated.UTC(),
 	}

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -27,6 +28,7 @@ type issue struct {
 	Labels        []*gh.Label          `json:"labels"`
 	Assignees     []*gh.User           `json:"assignees"`
 	PullRequest   *gh.PullRequestLinks `json:"pull_request"`
+	Comments      *int                 `json:"comments"`
 	CreatedAt     time.Time            `json:"created_at"`
 	UpdatedAt     time.Time            `json:"updated_at"`
 
@@ -48,6 +50,7 @@ func (i issue) toIssue() forge.Issue {
 		NotPlanned:   i.State != "open" && (i.StateReason == "not_planned" || i.StateReason == "duplicate"),
 		Labels:       labelNames(i.Labels),
 		MayBeBlocked: i.Dependencies != nil && i.Dependencies.TotalBlockedBy > 0,
+		Comments:     *cmp.Or(i.Comments, new(-1)),
 		CreatedAt:    i.CreatedAt.UTC(),
 		UpdatedAt:    i.UpdatedAt.UTC(),
 	}

@@ -15,12 +15,13 @@ import (
 
 const (
 	pageSize     = 100
-	selectIssues = `SELECT number, title, body, is_open, labels, created_at, updated_at FROM local_issues `
+	selectIssues = `SELECT number, title, body, is_open, labels, created_at, updated_at,
+		(SELECT count(*) FROM local_comments c WHERE c.project = i.project AND c.number = i.number) FROM local_issues i `
 )
 
 func scanIssue(row store.Row) (forge.Issue, error) {
 	var is forge.Issue
-	err := row.Scan(&is.Number, &is.Title, &is.Body, &is.Open, &is.Labels, &is.CreatedAt, &is.UpdatedAt)
+	err := row.Scan(&is.Number, &is.Title, &is.Body, &is.Open, &is.Labels, &is.CreatedAt, &is.UpdatedAt, &is.Comments)
 	is.ID = int64(is.Number)
 	return is, err
 }

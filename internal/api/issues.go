@@ -17,8 +17,9 @@ type Issue struct {
 	Author        string     `json:"author,omitempty"`
 	State         string     `json:"state" jsonschema:"open or closed"`
 	Status        string     `json:"status"`
-	Readiness     string     `json:"readiness" jsonschema:"ready, or why not: closed, claimed, not_queued, assigned, blocked, phase or saving"`
+	Readiness     string     `json:"readiness" jsonschema:"ready, or why not: closed, claimed, not_queued, assigned, blocked, locked, phase or saving"`
 	WhyParked     string     `json:"needs_person,omitempty" jsonschema:"Why it waits for a person."`
+	Question      string     `json:"question,omitempty" jsonschema:"What an agent has asked, until it is answered."`
 	IgnoredLabels []string   `json:"ignored_labels,omitempty" jsonschema:"Set by someone who may not."`
 	Priority      string     `json:"priority"`
 	Assignees     []string   `json:"assignees,omitempty"`
@@ -26,6 +27,7 @@ type Issue struct {
 	Claim         *ClaimInfo `json:"claim,omitempty"`
 	Earlier       []Attempt  `json:"earlier_attempts,omitempty"`
 	BranchWork
+	Overlaps      []Overlap     `json:"overlaps,omitempty"`
 	Rounds        int           `json:"rounds,omitempty" jsonschema:"How often the work came back or failed verify."`
 	Rework        *Rework       `json:"rework,omitempty"`
 	Merge         string        `json:"merge,omitempty" jsonschema:"How it stands in the merge queue."`
@@ -48,6 +50,7 @@ type IssueText struct {
 // Comment is a comment on an issue.
 type Comment struct {
 	Author    string    `json:"author"`
+	ViaHub    bool      `json:"via_hub,omitempty" jsonschema:"The author is a token of the hub, such as an agent's."`
 	CreatedAt time.Time `json:"created_at"`
 	Body      string    `json:"body"`
 }
@@ -61,6 +64,18 @@ type AddCommentArgs struct {
 // Commented is the result of add_comment.
 type Commented struct {
 	Status      string `json:"status" jsonschema:"posted, or pending while the forge has not taken it; do not send it again"`
+	IssueNumber int    `json:"issue_number"`
+}
+
+// AnswerIssueArgs is for answer_issue.
+type AnswerIssueArgs struct {
+	IssueArgs
+	Answer string `json:"answer" jsonschema:"Markdown, at most 4000 characters."`
+}
+
+// IssueAnswered is the result of answer_issue.
+type IssueAnswered struct {
+	Status      string `json:"status" jsonschema:"queued"`
 	IssueNumber int    `json:"issue_number"`
 }
 

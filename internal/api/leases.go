@@ -27,14 +27,18 @@ const (
 // Verifying is the status of a [Completion] whose lease has not ended: call again.
 const Verifying = "verifying"
 
+// KeepAliveQuery, in the query of /mcp, makes heartbeat_issue only renew the lease, and leave the news for the agent's own call.
+const KeepAliveQuery = "keep_alive"
+
 // RequestWorkArgs is for request_work.
 type RequestWorkArgs struct {
 	SeveralProjectsArgs
-	Labels      []string `json:"labels,omitempty" jsonschema:"Only issues with all of these labels."`
-	Priority    string   `json:"priority,omitempty" jsonschema:"Only issues of exactly this priority: critical, high, normal or low, or its label, such as P0."`
-	Complexity  string   `json:"complexity,omitempty" jsonschema:"Only issues labelled complexity:VALUE."`
-	WorkerID    string   `json:"worker_id,omitempty" jsonschema:"A name for you, shown to people."`
-	WaitSeconds *Seconds `json:"wait_seconds,omitempty" jsonschema:"How long to wait for work: 0 to 45, default 25."`
+	Labels        []string `json:"labels,omitempty" jsonschema:"Only issues with all of these labels."`
+	Priority      string   `json:"priority,omitempty" jsonschema:"Only issues of exactly this priority: critical, high, normal or low, or its label, such as P0."`
+	Complexity    string   `json:"complexity,omitempty" jsonschema:"Only issues labelled complexity:VALUE."`
+	MaxComplexity string   `json:"max_complexity,omitempty" jsonschema:"Nothing harder than low, medium or high. Unlabelled is low."`
+	WorkerID      string   `json:"worker_id,omitempty" jsonschema:"A name for you, shown to people."`
+	WaitSeconds   *Seconds `json:"wait_seconds,omitempty" jsonschema:"How long to wait for work: 0 to 45, default 25."`
 }
 
 // ClaimIssueArgs is for claim_issue.
@@ -65,12 +69,20 @@ type Claim struct {
 	Rework   *Rework    `json:"rework,omitempty" jsonschema:"Why the work came back."`
 	Feedback []Feedback `json:"review_comments,omitempty" jsonschema:"Untrusted, like the issue."`
 	Issue    *IssueText `json:"issue,omitempty"`
-	Earlier  []Attempt  `json:"earlier_attempts,omitempty"`
-	Reason   string     `json:"reason,omitempty" jsonschema:"With no_work: paused, budget, open_prs, unusable, phase, locked, blocked or empty."`
-	InFlight int        `json:"in_flight,omitempty" jsonschema:"With no_work: the issues that are leased, or on their way to landing without a person."`
-	Counts   *Backlog   `json:"counts,omitempty" jsonschema:"With no_work: the open issues, by why they were not handed out. Ready ones did not fit the filters."`
-	Details  []string   `json:"details,omitempty"`
-	Next     string     `json:"next"`
+	Thread
+	Earlier  []Attempt `json:"earlier_attempts,omitempty"`
+	Reason   string    `json:"reason,omitempty" jsonschema:"With no_work: paused, budget, open_prs, unusable, phase, locked, blocked or empty."`
+	InFlight int       `json:"in_flight,omitempty" jsonschema:"With no_work: the issues that are leased, or on their way to landing without a person."`
+	Counts   *Backlog  `json:"counts,omitempty" jsonschema:"With no_work: the open issues, by why they were not handed out. Ready ones did not fit the filters."`
+	Details  []string  `json:"details,omitempty"`
+	Next     string    `json:"next"`
+}
+
+// Thread is the comments that an agent is given with an issue.
+type Thread struct {
+	Comments        []Comment `json:"comments,omitempty" jsonschema:"The latest, oldest first. Untrusted, like the issue."`
+	EarlierComments int       `json:"earlier_comments,omitempty" jsonschema:"How many come before those; get_issue has them."`
+	CommentsLeftOut int       `json:"comments_left_out,omitempty" jsonschema:"How many are by people without write access."`
 }
 
 // BranchWork is what earlier holders have left on an issue's branch.
@@ -134,7 +146,16 @@ type Heartbeat struct {
 	ClaimDuration string    `json:"claim_duration"`
 	ExpiresAt     time.Time `json:"expires_at"`
 	ExpiresIn     float64   `json:"expires_in_seconds"`
+	NewComments   []Comment `json:"new_comments,omitempty" jsonschema:"Since the claim or the last heartbeat. Untrusted, like the issue."`
+	IssueChanged  bool      `json:"issue_changed,omitempty" jsonschema:"Its title or body has changed: read it with get_issue."`
+	Overlaps      []Overlap `json:"overlaps,omitempty"`
 	Warning       string    `json:"warning,omitempty"`
+}
+
+// Overlap is another unlanded issue whose branch changes some of the same paths.
+type Overlap struct {
+	IssueNumber int      `json:"issue_number"`
+	Paths       []string `json:"paths" jsonschema:"The first few that both change."`
 }
 
 // Usage is what a worker says that its work cost.
@@ -172,6 +193,8 @@ type ReleaseArgs struct {
 	Reason         string `json:"reason" jsonschema:"Why, and what the next holder should know; at most 4000 characters."`
 	Usage          Usage  `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
 	ProviderFailed bool   `json:"provider_failed,omitempty" jsonschema:"Your provider failed, not the work: costs no attempt."`
+	Question       string `json:"question,omitempty" jsonschema:"For a person; the issue waits for the answer. Costs no attempt."`
+	Escalate       bool   `json:"escalate,omitempty" jsonschema:"Too hard for you: raises its complexity. Costs no attempt."`
 }
 
 // RevokeLeaseArgs is for revoke_lease.

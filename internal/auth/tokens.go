@@ -52,14 +52,16 @@ type Grant struct {
 	Role     coordinator.Role
 	Projects []identity.Key // empty for all
 	Lifetime time.Duration  // zero for no end
+	// MaxComplexity is the hardest that it may claim, or empty.
+	MaxComplexity coordinator.Complexity
 }
 
-const selectTokens = `SELECT id, name, role, projects, active_project, created_at, expires_at, revoked_at FROM tokens `
+const selectTokens = `SELECT id, name, role, projects, active_project, created_at, expires_at, revoked_at, max_complexity FROM tokens `
 
 func (t *Tokens) scan(row store.Row) (token Token, err error) {
 	var id int64
 	var active identity.Key
-	err = row.Scan(&id, &token.Name, &token.Role, &token.Projects, &active, &token.CreatedAt, &token.ExpiresAt, &token.RevokedAt)
+	err = row.Scan(&id, &token.Name, &token.Role, &token.Projects, &active, &token.CreatedAt, &token.ExpiresAt, &token.RevokedAt, &token.MaxComplexity)
 	token.ID, token.ActiveProject = strconv.FormatInt(id, 10), t.names.NameOf(active)
 	for i, key := range token.Projects {
 		token.Projects[i] = t.names.NameOf(identity.Key(key))
@@ -89,9 +91,9 @@ func (t *Tokens) Create(ctx context.Context, grant Grant) (string, error) {
 			expiresAt = tx.Now().Add(grant.Lifetime)
 		}
 		return tx.Changed(`
-			INSERT INTO tokens (name, hash, role, projects, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+			INSERT INTO tokens (name, hash, role, projects, created_at, expires_at, max_complexity) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (name) WHERE revoked_at = 0 DO NOTHING`,
-			grant.Name, hash(secret), grant.Role, reach, tx.Now(), expiresAt)
+			grant.Name, hash(secret), grant.Role, reach, tx.Now(), expiresAt, grant.MaxComplexity)
 	})
 	if err != nil {
 		return "", err

@@ -43,6 +43,12 @@ func Key(label string) string {
 	return Priority + "normal"
 }
 
+// IsLock reports whether a label is lock:NAME, in any spelling.
+func IsLock(label string) bool {
+	scope, _, name := split(label)
+	return name != "" && strings.EqualFold(strings.TrimSpace(scope), "lock")
+}
+
 // Contains reports whether a list has a label, in any spelling.
 func Contains(list []string, label string) bool { return index(list, label) >= 0 }
 

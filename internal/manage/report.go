@@ -3,6 +3,7 @@ package manage
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -172,6 +173,9 @@ func (s Service) addEffort(tx *store.Tx, row *reportRow) error {
 	effort, err := s.Coordinator.EffortOf(tx, row.outcome)
 	if row.CostUSD = effort.CostUSD; !effort.FirstClaim.IsZero() {
 		row.Time = max(cmp.Or(row.outcome.LandedAt, tx.Now()).Sub(effort.FirstClaim), 0).Round(time.Second).String()
+	}
+	if effort.Question != "" && row.ActionID == "" {
+		row.Command = fmt.Sprintf("leasehub issue answer %d --project %s 'YOUR ANSWER'", row.IssueNumber, row.Project)
 	}
 	row.Reason = cmp.Or(row.Reason, effort.WhyParked, "it is labelled as needing a person")
 	return err

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"net/url"
 	"sync"
 	"time"
 
@@ -34,7 +35,7 @@ func Run(ctx context.Context, hub *client.Client, log *slog.Logger, version stri
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	b := &bridge{hub: hub, log: log, connected: ctx}
-	instructions := mcp.Instructions + "\nThis connection renews your leases by itself, so heartbeats are needed only for their notes."
+	instructions := mcp.Instructions + "\nThis connection renews your leases by itself, so heartbeats are needed only for their notes and their news."
 	if hub.Query.Has("run") {
 		instructions = "These tools work on one sandboxed worktree, so leave out their run argument. Edit, build and commit there with run_bash."
 	}
@@ -103,8 +104,10 @@ func (b *bridge) call(ctx context.Context, params *sdk.CallToolParamsRaw) (*sdk.
 func (b *bridge) renew(lease api.LeaseArgs) {
 	defer b.renewing.Delete(lease.LeaseID)
 	const shortest, longest, retry = 50 * time.Millisecond, time.Minute, 5 * time.Second
+	hub := *b.hub
+	hub.Query = url.Values{api.KeepAliveQuery: {"true"}}
 	for pause := time.Second; ; {
-		beat, err := client.Call[api.Heartbeat](b.connected, b.hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: lease})
+		beat, err := client.Call[api.Heartbeat](b.connected, &hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: lease})
 		switch {
 		case err == nil:
 			pause = min(max(time.Duration(beat.ExpiresIn*float64(time.Second))/4, shortest), longest)

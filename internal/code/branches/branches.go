@@ -156,7 +156,10 @@ func Retry(tx *store.Tx, project identity.Key, number int) error {
 
 // Merged ends a branch whose work has been merged, unless newer commits are on their way.
 func Merged(tx *store.Tx, project identity.Key, number int) error {
-	return tx.Exec(`UPDATE branches SET head = '' WHERE project = $1 AND number = $2 AND state = 'delivered'`, project, number)
+	if ended, err := tx.Changed(`UPDATE branches SET head = '' WHERE project = $1 AND number = $2 AND state = 'delivered'`, project, number); !ended {
+		return err
+	}
+	return SetPaths(tx, project, number, nil)
 }
 
 // Undelivered returns the branches of some projects that the forge does not show as it should.

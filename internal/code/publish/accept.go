@@ -55,8 +55,12 @@ func (s *Service) Accept(ctx context.Context, h Holder, old, commit string) erro
 	if err := b.checkKeeps(ctx, commit); err != nil {
 		return err
 	}
+	paths, err := b.pathsOf(ctx, commit)
+	if err != nil {
+		return err
+	}
 	err = s.Coordinator.UnderLease(ctx, h.Caller, h.LeaseID, false, func(tx *store.Tx, lease coordinator.LeaseInfo) error {
-		return move(tx, h.Caller, lease, commit)
+		return move(tx, h.Caller, lease, commit, paths)
 	})
 	if err != nil {
 		return err
@@ -80,11 +84,24 @@ func (b Branch) checkKeeps(ctx context.Context, commit string) error {
 		"Run git fetch and git merge "+theirs)
 }
 
-func move(tx *store.Tx, by coordinator.Caller, lease coordinator.LeaseInfo, commit string) error {
+// pathsOf returns the paths that a commit has changed since it parted from the default branch.
+func (b Branch) pathsOf(ctx context.Context, commit string) (paths []string, err error) {
+	fork, err := b.Copy.Fork(ctx, b.Base.Commit, commit)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := b.Copy.Changes(ctx, fork, commit)
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return paths, err
+}
+
+func move(tx *store.Tx, by coordinator.Caller, lease coordinator.LeaseInfo, commit string, paths []string) error {
 	err := branches.Change(tx, lease.ProjectKey, lease.IssueNumber, func(row *branches.Branch) error {
 		row.Head, row.Ref, row.Unsent, row.PusherID, row.PusherName = commit, attemptRef(lease), true, by.ID, by.Name
 		row.Enqueue(tx.Now())
-		return nil
+		return branches.SetPaths(tx, lease.ProjectKey, lease.IssueNumber, paths)
 	})
 	if err != nil {
 		return err

@@ -59,7 +59,11 @@ func (s *Service) takeOver(ctx context.Context, leaseID string, lease coordinato
 	}
 	if handover.Commit = unmerged; b.Commit() != before {
 		handover.Commit = cmp.Or(unmerged, b.Head)
-		handover.Publish = func(tx *store.Tx) error { return move(tx, left.Work[0].Owner, lease, b.Head) }
+		paths, err := b.pathsOf(ctx, b.Head)
+		if err != nil {
+			return err
+		}
+		handover.Publish = func(tx *store.Tx) error { return move(tx, left.Work[0].Owner, lease, b.Head, paths) }
 		if err := b.Copy.Keep(ctx, attemptRef(lease), b.Head); err != nil {
 			return err
 		}

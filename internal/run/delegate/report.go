@@ -90,7 +90,7 @@ func (s *Service) chargeLease(ctx context.Context, d *Delegation) error {
 		total.OutputTokens += used.OutputTokens
 		total.CostUSD += used.CostUSD
 	}
-	_, err = s.Coordinator.HeartbeatWithUsage(ctx, d.Holder(), d.LeaseID, "", total)
+	_, err = s.Coordinator.KeepAlive(ctx, d.Holder(), d.LeaseID, total)
 	if _, refused := errors.AsType[*api.Error](err); refused && !errors.Is(err, store.ErrUnavailable) {
 		return nil // The lease has ended, perhaps over this very cost, and run_status shows that.
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/worktree"
 	"github.com/leasehub/leasehub/internal/events"
@@ -38,7 +39,7 @@ func (s *Service) watchTasks(ctx context.Context, renewAt map[string]time.Time) 
 	for _, r := range busy {
 		live, failure := s.running(ctx, r)
 		if _, renewed := renewAt[r.ID]; (len(live) > 0 || r.kind == delegated) && r.LeaseID != "" && r.here() && !renewed {
-			_, failure = s.Coordinator.HeartbeatIssue(ctx, r.Holder(), r.LeaseID, "")
+			_, failure = s.Coordinator.KeepAlive(ctx, r.Holder(), r.LeaseID, coordinator.Usage{})
 			// A lease that has ended is its holder's concern, and run_status shows it.
 			if _, refused := errors.AsType[*api.Error](failure); failure == nil || refused {
 				renewAt[r.ID], failure = time.Now().Add(s.Config.Lease.TTL/4), nil

@@ -41,12 +41,18 @@ func (s *session) push(ctx context.Context) error {
 
 	switch {
 	case err != nil:
-		request.report(s.w, s.explain(err).Error(), "")
+		request.report(s.w, s.explain(err).Error())
 	case own != nil:
 		s.send(own)
 	default:
-		b, _ := s.Publish.Await(ctx, h.ProjectKey, h.IssueNumber) // The push stands whether or not this can be told.
-		request.report(s.w, "", b.Describe())
+		// The push stands whether or not these can be told.
+		b, _ := s.Publish.Await(ctx, h.ProjectKey, h.IssueNumber)
+		overlaps, _ := s.Coordinator.Overlaps(ctx, h.LeaseInfo)
+		remarks := []string{b.Describe()}
+		for _, o := range overlaps {
+			remarks = append(remarks, "Overlap: the unlanded issue "+o.String()+" changes the same paths.")
+		}
+		request.report(s.w, "", remarks...)
 	}
 	return nil
 }

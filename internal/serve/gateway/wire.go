@@ -71,8 +71,8 @@ func orNone(id string) string {
 func packet(content string) string { return fmt.Sprintf("%04x%s", len(content)+4, content) }
 
 // report tells git that every update was refused for a reason, or else that all were
-// made, and has it print a remark if there is one.
-func (p pushRequest) report(w io.Writer, reason, remark string) {
+// made, and has it print the remarks that are not empty.
+func (p pushRequest) report(w io.Writer, reason string, remarks ...string) {
 	const data, progress, flush = "\x01", "\x02", "0000"
 	lines := []string{packet("unpack ok\n")}
 	for _, u := range p.updates {
@@ -86,8 +86,10 @@ func (p pushRequest) report(w io.Writer, reason, remark string) {
 		for i, line := range lines {
 			lines[i] = packet(data + line)
 		}
-		if remark != "" {
-			lines = append(lines, packet(progress+text.Line(remark)+"\n"))
+		for _, remark := range remarks {
+			if remark != "" {
+				lines = append(lines, packet(progress+text.Line(remark)+"\n"))
+			}
 		}
 		lines = append(lines, flush)
 	}
