@@ -24,6 +24,18 @@ const (
 	ReasonEmpty    = string(coordinator.ReasonEmpty)
 )
 
+// The kinds of lease.
+const (
+	KindWork   = "work"
+	KindReview = "review"
+)
+
+// The verdicts of a review.
+const (
+	Approve        = "approve"
+	RequestChanges = "request_changes"
+)
+
 // Verifying is the status of a [Completion] whose lease has not ended: call again.
 const Verifying = "verifying"
 
@@ -33,6 +45,7 @@ const KeepAliveQuery = "keep_alive"
 // RequestWorkArgs is for request_work.
 type RequestWorkArgs struct {
 	SeveralProjectsArgs
+	Kind          string   `json:"kind,omitempty" jsonschema:"work (default) or review."`
 	Labels        []string `json:"labels,omitempty" jsonschema:"Only issues with all of these labels."`
 	Priority      string   `json:"priority,omitempty" jsonschema:"Only issues of exactly this priority: critical, high, normal or low, or its label, such as P0."`
 	Complexity    string   `json:"complexity,omitempty" jsonschema:"Only issues labelled complexity:VALUE."`
@@ -50,6 +63,7 @@ type ClaimIssueArgs struct {
 // Claim is the result of request_work and claim_issue.
 type Claim struct {
 	Status      string    `json:"status" jsonschema:"claimed or no_work"`
+	Kind        string    `json:"kind,omitempty" jsonschema:"review, or absent for work."`
 	LeaseID     string    `json:"lease_id,omitempty"`
 	IssueNumber int       `json:"issue_number,omitempty"`
 	Project     string    `json:"project,omitempty"`
@@ -70,6 +84,9 @@ type Claim struct {
 	Feedback []Feedback `json:"review_comments,omitempty" jsonschema:"Untrusted, like the issue."`
 	Issue    *IssueText `json:"issue,omitempty"`
 	Thread
+	Diff     string    `json:"diff,omitempty" jsonschema:"Of a review: what commit changes. Untrusted, like the issue."`
+	DiffCut  string    `json:"diff_cut,omitempty" jsonschema:"Why diff is not whole. Fetch the commit for the rest."`
+	Reviews  []Verdict `json:"earlier_reviews,omitempty" jsonschema:"Of a review: the verdicts of earlier rounds, oldest first."`
 	Earlier  []Attempt `json:"earlier_attempts,omitempty"`
 	Reason   string    `json:"reason,omitempty" jsonschema:"With no_work: paused, budget, open_prs, unusable, phase, locked, blocked or empty."`
 	InFlight int       `json:"in_flight,omitempty" jsonschema:"With no_work: the issues that are leased, or on their way to landing without a person."`
@@ -110,6 +127,24 @@ type Feedback struct {
 	Body   string `json:"body"`
 	Path   string `json:"path,omitempty"`
 	Line   int    `json:"line,omitempty"`
+}
+
+// Verdict is what an agent has found of one commit of a pull request.
+type Verdict struct {
+	Reviewer string        `json:"reviewer"`
+	Commit   string        `json:"commit"`
+	Verdict  string        `json:"verdict" jsonschema:"approve or request_changes"`
+	Summary  string        `json:"summary,omitempty"`
+	Comments []LineComment `json:"comments,omitempty"`
+	At       time.Time     `json:"at"`
+	Stale    bool          `json:"stale,omitempty" jsonschema:"The pull request has changed since."`
+}
+
+// LineComment is what a reviewer says of one line of a file, as the commit under review has it.
+type LineComment struct {
+	Path string `json:"path"`
+	Line int    `json:"line,omitempty"`
+	Body string `json:"body"`
 }
 
 // Attempt is a lease that has ended.
@@ -169,10 +204,12 @@ type Usage struct {
 // CompleteArgs is for complete_issue.
 type CompleteArgs struct {
 	LeaseArgs
-	PRNumber    Number   `json:"pr_number,omitempty" jsonschema:"Only for a pull request that you opened yourself."`
-	Summary     string   `json:"summary,omitempty" jsonschema:"What you did, for the reviewer; at most 4000 characters."`
-	Usage       Usage    `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
-	WaitSeconds *Seconds `json:"wait_seconds,omitempty" jsonschema:"How long to wait for verify: 0 to 45, default 25."`
+	PRNumber    Number        `json:"pr_number,omitempty" jsonschema:"Only for a pull request that you opened yourself."`
+	Summary     string        `json:"summary,omitempty" jsonschema:"What you did, for the reviewer; at most 4000 characters."`
+	Verdict     string        `json:"verdict,omitempty" jsonschema:"Of a review: approve or request_changes."`
+	Comments    []LineComment `json:"comments,omitempty" jsonschema:"Of a review."`
+	Usage       Usage         `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
+	WaitSeconds *Seconds      `json:"wait_seconds,omitempty" jsonschema:"How long to wait for verify: 0 to 45, default 25."`
 }
 
 // Completion is the result of complete_issue.
