@@ -141,6 +141,11 @@ func (c *ForgeWorkCoordinator) resetIssue(tx *store.Tx, is *issue) error {
 			return err
 		}
 	}
+	if is.kin.parts > 0 {
+		if err := tx.Exec(`DELETE FROM parts WHERE project = $1 AND parent = $2`, is.project.Key, is.Number); err != nil {
+			return err
+		}
+	}
 	is.issueState = issueState{revision: is.revision}
 	is.ID, is.Open, is.blockers = 0, false, nil
 	if is.threadRead != "" {

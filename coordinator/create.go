@@ -59,14 +59,8 @@ func (c *ForgeWorkCoordinator) CreateIssue(ctx context.Context, caller Caller, p
 		return nil, ForgeRefusal(err)
 	}
 
-	created.MayBeBlocked = false
 	is, err := store.Update(ctx, c.db, func(tx *store.Tx) (*issue, error) {
-		is, err := c.lockOrAddIssue(tx, p.Key, created.Number)
-		if err == nil && is.ID != created.ID { // Else a poll was quicker.
-			own := newObservation(created)
-			own.checked = p.Forge != config.Local
-			err = c.apply(tx, is, own)
-		}
+		is, err := c.mirrorCreated(tx, p, created)
 		if err == nil && is.personQueued && !caller.Role.Includes(Manager) {
 			is.personQueued = false
 			err = c.save(tx, is)
@@ -86,6 +80,18 @@ func (c *ForgeWorkCoordinator) CreateIssue(ctx context.Context, caller Caller, p
 		_ = c.checkDependenciesOf(ctx, p, is.Number)
 	}
 	return new(c.viewFor(c.reachOf(caller), is)), nil
+}
+
+// mirrorCreated takes in an issue that the hub itself has opened, and returns it locked.
+func (c *ForgeWorkCoordinator) mirrorCreated(tx *store.Tx, p *projects.Project, created forge.Issue) (*issue, error) {
+	is, err := c.lockOrAddIssue(tx, p.Key, created.Number)
+	if err != nil || is.ID == created.ID { // A poll was quicker.
+		return is, err
+	}
+	created.MayBeBlocked = false
+	own := newObservation(created)
+	own.checked = p.Forge != config.Local
+	return is, c.apply(tx, is, own)
 }
 
 func (c *ForgeWorkCoordinator) checkDraft(caller Caller, p *projects.Project, draft forge.NewIssue) (forge.NewIssue, error) {

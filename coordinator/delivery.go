@@ -135,7 +135,10 @@ func (d *delivery) write(ctx context.Context) error {
 	if err := d.writeNote(ctx); err != nil {
 		return fmt.Errorf("writing the status comment: %w", err)
 	}
-	if err := d.writeComments(ctx); err != nil || !d.issue.closing {
+	if err := d.writeComments(ctx); err != nil {
+		return err
+	}
+	if err := d.writeParts(ctx); err != nil || !d.issue.closing {
 		return err
 	}
 	if _, err := d.tracker.EditIssue(ctx, d.issue.Number, forge.IssueEdit{Open: new(false)}); err != nil {

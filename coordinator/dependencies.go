@@ -22,6 +22,7 @@ const (
 	targetUnchecked  targetState = "not yet read from the forge"
 	targetUnreadable targetState = "cannot be read: it does not exist, or the hub may not see it"
 	targetMalformed  targetState = "not understood: write 12, #12 or owner/repo#12"
+	targetUnmade     targetState = "not yet made on the forge"
 	targetPastLimit  targetState = "past the limit"
 )
 
@@ -49,7 +50,10 @@ func loadDependencies(tx *store.Tx, project projects.Key, number int) ([]depende
 }
 
 func (is *issue) asTarget() targetState {
-	if is.gone {
+	switch {
+	case is.gone && is.kin.parent != 0: // A person must say whether its parent can do without it.
+		return targetDropped
+	case is.gone:
 		return targetUnreadable
 	}
 	return stateAsTarget(is.Issue)
@@ -112,7 +116,11 @@ func (c *ForgeWorkCoordinator) linkDependencies(tx *store.Tx, is *issue) error {
 	if err != nil || !is.Open {
 		return err
 	}
-	for _, d := range c.dependenciesOf(is) {
+	all, err := withParts(tx, is, c.dependenciesOf(is))
+	if err != nil {
+		return err
+	}
+	for _, d := range all {
 		target, err := c.loadIssue(tx, d.targetProject, d.target)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,8 @@ type issue struct {
 
 	// threadRead is the threadStamp at which its thread was read. It is empty while none is stored.
 	threadRead string
+
+	kinSpentUSD float64 // by the rest of its family, when it was loaded
 
 	standing standing // the project's, once phaseIn has read it
 
@@ -59,6 +62,7 @@ type issueState struct {
 	conflicts    []string // the paths on which it takes turns
 	waitsFor     int      // the issue whose turn it is, if not its own
 	tally        tally
+	kin          kinship
 	escalation   Complexity // to which it has been raised, until its labels show that
 }
 
@@ -68,6 +72,7 @@ const issueColumns = `
 	i.attempts, i.queued_at, i.note, i.note_pending, i.note_marker, i.note_id, i.forge_id, i.is_open, i.gone, i.not_planned,
 	i.person_queued, i.rounds, i.rework, i.conflicts, i.waits_for, i.trust, i.spent_usd, i.provider_failures, i.parked_for,
 	i.question, i.escalation, i.thread_read, i.comment_count,
+	i.parent, i.root, i.depth, i.parts, i.parts_due, i.kin_forgiven_usd, ` + kinSpentSQL + `,
 	i.created_at, i.updated_at, i.labels, i.assignees, i.blockers, i.author, i.url, i.title, i.body `
 
 const selectIssues = `SELECT` + issueColumns + `FROM issues i `
@@ -89,6 +94,7 @@ func (c *ForgeWorkCoordinator) scanIssueAfter(first store.Args, row store.Row) (
 		&is.attempts, &is.queuedAt, &is.note.text, &is.note.pending, &is.note.marker, &is.note.id, &is.ID, &is.Open, &is.gone, &is.NotPlanned,
 		&is.personQueued, &is.rounds, &rework, &is.conflicts, &is.waitsFor, &trust, &is.tally.spentUSD, &is.tally.providerFailures, &is.tally.parkedFor,
 		&is.tally.question, &is.escalation, &is.threadRead, &is.Comments,
+		&is.kin.parent, &is.kin.root, &is.kin.depth, &is.kin.parts, &is.kin.partsDue, &is.tally.kinForgivenUSD, &is.kinSpentUSD,
 		&is.CreatedAt, &is.UpdatedAt, &is.Labels, &is.Assignees, &is.blockers, &is.Author, &is.URL, &is.Title, &is.Body)...)
 	if err == nil {
 		err = errors.Join(decodeStored(rework, &is.rework), decodeStored(trust, &is.trust))
@@ -174,6 +180,13 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 	if is.readiness, err = c.readinessOf(tx, is); err != nil {
 		return err
 	}
+	familySpent := is.kin.root != 0 && c.overBudget(is)
+	if familySpent && is.readiness == ready {
+		is.readiness = heldNotQueued
+		if err := c.park(tx, is, parkedForBudget); err != nil {
+			return err
+		}
+	}
 	err = tx.Exec(`
 		UPDATE issues SET revision = $3, status = $4, seen = $5, want = $6, unconfirmed = $7, touched = $8, leased = $9,
 			blocked = $10, readiness = $11, attempts = $12, queued_at = $13,
@@ -189,7 +202,7 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 	if err != nil {
 		return err
 	}
-	if err := saveTally(tx, is); err != nil {
+	if err := cmp.Or(saveTally(tx, is), saveKinship(tx, is)); err != nil {
 		return err
 	}
 	if is.escalation != is.stored.escalation {
@@ -207,6 +220,11 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 	}
 	before := is.stored
 	is.stored = is.issueState
+	if familySpent && is.tally.spentUSD > before.tally.spentUSD {
+		if err := c.parkSpentKin(tx, is); err != nil {
+			return err
+		}
+	}
 	if is.needsDelivery() && (!before.needsDelivery() || !slices.Equal(before.want, is.want) || before.note.text != is.note.text) {
 		return c.enqueue(tx, is)
 	}
@@ -228,7 +246,8 @@ func saveCopy(tx *store.Tx, is *issue) error {
 // needsDelivery reports whether the forge may not show the labels, the status comment and the state it should.
 func (s *issueState) needsDelivery() bool {
 	writes := s.difference()
-	return !s.gone && (len(writes.add)+len(writes.remove)+len(s.unconfirmed) > 0 || s.note.pending || s.closing || s.escalation != "")
+	return !s.gone && (len(writes.add)+len(writes.remove)+len(s.unconfirmed) > 0 || s.note.pending || s.closing || s.escalation != "" ||
+		s.kin.partsDue && s.readiness != heldClosed)
 }
 
 // record appends an event about the issue.

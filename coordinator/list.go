@@ -84,7 +84,7 @@ func (c *ForgeWorkCoordinator) whyParked(tx *store.Tx, is *issue) (string, error
 	switch {
 	case is.trust.Parked != "":
 		return is.trust.Parked, nil
-	case is.tally.parkedFor == parkedForBudget, is.tally.parkedFor == parkedForQuestion:
+	case is.tally.parkedFor == parkedForBudget, is.tally.parkedFor == parkedForQuestion, is.tally.parkedFor == parkedAsPart:
 		return c.describeParked(is), nil
 	}
 	attempts, err := earlierAttempts(tx, is)

@@ -53,7 +53,7 @@ func (is *issue) countRound(why pulls.Rework) {
 // forgive gives an issue all its rounds and its budget again, when a person sets its status. They may
 // have mended the cause elsewhere, so the same work may be handed in again.
 func (is *issue) forgive() {
-	is.rework.Strikes, is.rework.Head, is.trust.Parked, is.tally = 0, "", "", tally{}
+	is.rework.Strikes, is.rework.Head, is.trust.Parked, is.tally = 0, "", "", tally{kinForgivenUSD: is.kinSpentUSD}
 }
 
 // isRework reports whether work on the issue would go on with what was handed in before.

@@ -15,7 +15,8 @@ import (
 // tally is what an issue has used up, besides attempts and rounds, since a person last set its status.
 type tally struct {
 	spentUSD         float64
-	providerFailures int // since its last completion
+	kinForgivenUSD   float64 // what the rest of its family had spent by then
+	providerFailures int     // since its last completion
 	parkedFor        parkCause
 	question         string // while it is parked for that
 }
@@ -28,6 +29,7 @@ const (
 	parkedForProvider parkCause = "provider"
 	parkedForQuestion parkCause = "question"
 	parkedAsTooHard   parkCause = "too_hard"
+	parkedAsPart      parkCause = "part"
 )
 
 // maxProviderFailures is how many of an issue's leases may end for their provider's sake before
@@ -45,8 +47,8 @@ func saveTally(tx *store.Tx, is *issue) error {
 	if is.tally == is.stored.tally {
 		return nil
 	}
-	return tx.Exec(`UPDATE issues SET spent_usd = $3, provider_failures = $4, parked_for = $5, question = $6 WHERE project = $1 AND number = $2`,
-		is.project.Key, is.Number, is.tally.spentUSD, is.tally.providerFailures, is.tally.parkedFor, is.tally.question)
+	return tx.Exec(`UPDATE issues SET spent_usd = $3, provider_failures = $4, parked_for = $5, question = $6, kin_forgiven_usd = $7 WHERE project = $1 AND number = $2`,
+		is.project.Key, is.Number, is.tally.spentUSD, is.tally.providerFailures, is.tally.parkedFor, is.tally.question, is.tally.kinForgivenUSD)
 }
 
 // charge takes in a lease's total so far, and adds to the issue only what is new in it.
@@ -80,11 +82,20 @@ func (c *ForgeWorkCoordinator) issueBudget(p *projects.Project) float64 {
 }
 
 func (c *ForgeWorkCoordinator) overBudget(is *issue) bool {
-	return spent(is.tally.spentUSD, c.issueBudget(is.project))
+	return spent(is.spentUSD(), c.issueBudget(is.project))
+}
+
+// spentUSD is what counts against an issue's budget, which a parent shares with its parts.
+func (is *issue) spentUSD() float64 {
+	return is.tally.spentUSD + max(is.kinSpentUSD-is.tally.kinForgivenUSD, 0)
 }
 
 func (c *ForgeWorkCoordinator) describeOverBudget(is *issue) string {
-	return fmt.Sprintf("the issue's budget is spent: workers have reported %s, and budget.per_issue is %s", dollars(is.tally.spentUSD), dollars(c.issueBudget(is.project)))
+	whose := "the issue's budget"
+	if is.kin.root != 0 {
+		whose = fmt.Sprintf("the budget that #%d shares with its parts", is.kin.root)
+	}
+	return fmt.Sprintf("%s is spent: workers have reported %s, and budget.per_issue is %s", whose, dollars(is.spentUSD()), dollars(c.issueBudget(is.project)))
 }
 
 // describeParked is empty unless its tally has parked the issue.
@@ -96,6 +107,8 @@ func (c *ForgeWorkCoordinator) describeParked(is *issue) string {
 		return fmt.Sprintf("the provider has failed on it %d times", is.tally.providerFailures)
 	case parkedForQuestion:
 		return "an agent asks: " + text.Shorten(text.Line(is.tally.question), 500)
+	case parkedAsPart:
+		return fmt.Sprintf("it is a part of #%d, which no person had queued", is.kin.parent)
 	case parkedAsTooHard:
 		return "an agent found it too hard, and its complexity is high already"
 	}
@@ -115,11 +128,12 @@ func (c *ForgeWorkCoordinator) park(tx *store.Tx, is *issue, cause parkCause) er
 func (c *ForgeWorkCoordinator) unparkFunded(ctx context.Context, list []*projects.Project) error {
 	funded, err := store.Get(ctx, c.db, func(tx *store.Tx) (funded []issueKey, err error) {
 		args := store.Args{statusNeedsHuman, parkedForBudget}
-		query := `SELECT project, number, spent_usd FROM issues WHERE status = $1 AND ` + notQueued + ` AND parked_for = $2 AND project IN ` + store.In(&args, projects.Keys(list))
+		query := `SELECT project, number, spent_usd, kin_forgiven_usd, ` + kinSpentSQL + `
+			FROM issues i WHERE status = $1 AND ` + notQueued + ` AND parked_for = $2 AND project IN ` + store.In(&args, projects.Keys(list))
 		_, err = store.All(tx, func(row store.Row) (k issueKey, err error) {
-			var usd float64
-			err = row.Scan(&k.project, &k.number, &usd)
-			if p, gone := c.registry.ByKey(k.project); gone == nil && !spent(usd, c.issueBudget(p)) {
+			var is issue
+			err = row.Scan(&k.project, &k.number, &is.tally.spentUSD, &is.tally.kinForgivenUSD, &is.kinSpentUSD)
+			if p, gone := c.registry.ByKey(k.project); gone == nil && !spent(is.spentUSD(), c.issueBudget(p)) {
 				funded = append(funded, k)
 			}
 			return k, err
@@ -143,7 +157,7 @@ func (c *ForgeWorkCoordinator) unpark(tx *store.Tx, k issueKey) error {
 	}
 	const why = "its budget has been raised"
 	status, kind, note := statusQueued, events.Queued, "**Queued** again: "+why+"."
-	if last != nil && !last.wasQueued && last.outcome != events.Completed { // It was claimed by number, and nobody has queued it.
+	if last != nil && !last.wasQueued && last.outcome != events.Completed && is.kin.parts == 0 { // It was claimed by number, and nobody has queued it.
 		status, kind, note = statusNone, events.StatusChanged, "**Open** again: "+why+"."
 	}
 	is.setStatus(tx, status)

@@ -26,6 +26,7 @@ type Issue struct {
 	BlockedBy     []string   `json:"blocked_by,omitempty"`
 	Claim         *ClaimInfo `json:"claim,omitempty"`
 	Earlier       []Attempt  `json:"earlier_attempts,omitempty"`
+	Family
 	BranchWork
 	Overlaps      []Overlap     `json:"overlaps,omitempty"`
 	Rounds        int           `json:"rounds,omitempty" jsonschema:"How often the work came back or failed verify."`

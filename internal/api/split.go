@@ -15,6 +15,12 @@ type SplitIssueArgs struct {
 	Usage   Usage  `json:"usage,omitzero"`
 }
 
+// ProjectField returns the project, and whether an empty one means all in reach.
+func (a *SplitIssueArgs) ProjectField() (project *string, several bool) { return &a.Project, false }
+
+// LeaseField returns the lease, which decides the project if none is named.
+func (a *SplitIssueArgs) LeaseField() *string { return &a.LeaseID }
+
 // Part is an issue to be made from a larger one.
 type Part struct {
 	Title string `json:"title"`

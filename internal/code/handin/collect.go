@@ -55,10 +55,18 @@ func (s *Service) collect(ctx context.Context, h publish.Holder, prNumber int) (
 	case own:
 		d.commit = b.Commit()
 	case needsPull:
-		err = api.NewError(api.NotReady, fmt.Sprintf("%s needs a pull request, and %s changes nothing", h.Project.Name, b.Name),
-			"Commit and push your work, or pass pr_number, then call complete_issue again")
+		err = s.refuseEmpty(ctx, h, b)
 	}
 	return d, err
+}
+
+// refuseEmpty applies require_pr to a branch that changes nothing. The parts of an issue may have done all its work.
+func (s *Service) refuseEmpty(ctx context.Context, h publish.Holder, b publish.Branch) error {
+	if split, err := s.Coordinator.HasParts(ctx, h.LeaseInfo); split || err != nil {
+		return err
+	}
+	return api.NewError(api.NotReady, fmt.Sprintf("%s needs a pull request, and %s changes nothing", h.Project.Name, b.Name),
+		"Commit and push your work, or pass pr_number, then call complete_issue again")
 }
 
 // resend gives a branch that is stuck, or that someone has deleted on the forge, another
