@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/events"
@@ -79,6 +80,45 @@ func (c *ForgeWorkCoordinator) UpdateIssue(ctx context.Context, caller Caller, p
 		return is.record(tx, events.Event{Kind: events.Edited, Actor: caller.Name, Detail: strings.Join(changed, ", ")})
 	})
 	return &view, err
+}
+
+// UpdateResult is what came of the update of one issue among several. Either Issue or Err is set.
+type UpdateResult struct {
+	Number int
+	Issue  *Issue
+	Err    error
+}
+
+// UpdateIssues makes one change of state or labels to several issues, and goes on past one that fails.
+func (c *ForgeWorkCoordinator) UpdateIssues(ctx context.Context, caller Caller, project string, numbers []int, update IssueUpdate) ([]UpdateResult, error) {
+	if _, err := c.ProjectToWrite(caller, Manager, project); err != nil {
+		return nil, err
+	}
+	switch _, err := update.check(); {
+	case err != nil:
+		return nil, err
+	case len(numbers) > maxQueued:
+		return nil, Invalid("numbers has %d entries, and the limit is %d", len(numbers), maxQueued)
+	case len(numbers) > 1 && (update.Title != nil || update.Body != nil):
+		return nil, Invalid("title and body are for one issue at a time")
+	}
+	var results []UpdateResult
+	began := time.Now()
+	for i, number := range numbers {
+		if slices.Contains(numbers[:i], number) {
+			continue
+		}
+		result := UpdateResult{Number: number}
+		if time.Since(began) > 2*forgeTimeout { // Clients give up on a call after a minute.
+			result.Err = newError(Unavailable, "the call ran out of time before this issue", "Call again with the numbers that are left")
+		} else if issue, err := c.UpdateIssue(ctx, caller, project, number, update); err != nil {
+			result.Err = err
+		} else {
+			result.Issue = issue
+		}
+		results = append(results, result)
+	}
+	return results, nil
 }
 
 // forceStatus puts in force the status that a manager has just labelled an issue with.

@@ -12,7 +12,7 @@ func manageTools() []*tool {
 			"Put issues in the queue and reset their attempts: the given numbers, or all open issues that have a label and no status.",
 			manager, 2, settles}, (*request).queueIssues),
 		define(spec{"update_issue",
-			"Change an issue's title, body, state or labels. Closing it or setting another status ends its lease.",
+			"Change an issue's title, body, state or labels, or the state and labels of many. Closing it or setting another status ends its lease.",
 			manager, 2, alters}, (*request).updateIssue),
 		definePlanned(spec{"revoke_lease",
 			"End whichever lease an issue has. The issue is queued again, and it counts as a failed attempt.",

@@ -8,6 +8,8 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/serve/refusal"
+	"github.com/leasehub/leasehub/internal/text"
 )
 
 func shapeListedIssue(is coordinator.ListedIssue) api.ListedIssue {
@@ -22,6 +24,11 @@ func (r *request) listIssues(ctx context.Context, in api.ListIssuesArgs) (api.Is
 	after, err := parseCursor(in.Cursor)
 	if err != nil {
 		return api.Issues{}, err
+	}
+	if in.Fresh {
+		if err := r.app.Coordinator.CatchUp(ctx, r.caller, in.Project); err != nil {
+			return api.Issues{}, err
+		}
 	}
 	filter := coordinator.IssueFilter{Status: in.Status, Labels: in.Labels, Query: in.Query, After: after}
 	found, err := r.app.Coordinator.ListIssues(ctx, r.caller, in.Project, filter, pageSize+1)
@@ -67,11 +74,25 @@ func (r *request) updateIssue(ctx context.Context, in api.UpdateIssueArgs) (api.
 	if in.State != "" {
 		update.Open = new(in.State == "open")
 	}
+	switch {
+	case (in.Number == 0) == (len(in.Numbers) == 0):
+		return api.UpdatedIssue{}, api.NewError(api.InvalidArgument, "it takes either number or numbers", "Call update_issue with one of them")
+	case len(in.Numbers) > 0:
+		results, err := r.app.Coordinator.UpdateIssues(ctx, r.caller, in.Project, each(in.Numbers, func(n api.Number) int { return int(n) }), update)
+		return api.UpdatedIssue{Results: each(results, r.shapeUpdateResult)}, err
+	}
 	issue, err := r.app.Coordinator.UpdateIssue(ctx, r.caller, in.Project, int(in.Number), update)
 	if err != nil {
 		return api.UpdatedIssue{}, err
 	}
-	return api.UpdatedIssue{ListedIssue: shapeListedIssue(coordinator.ListedIssue{Issue: *issue}), State: state(issue.Open)}, nil
+	return api.UpdatedIssue{ListedIssue: new(shapeListedIssue(coordinator.ListedIssue{Issue: *issue})), State: state(issue.Open)}, nil
+}
+
+func (r *request) shapeUpdateResult(result coordinator.UpdateResult) api.UpdateResult {
+	if result.Err != nil {
+		return api.UpdateResult{IssueNumber: result.Number, Error: text.Shorten(refusal.Of(r.app.Log, "update_issue", result.Err).Error(), 200)}
+	}
+	return api.UpdateResult{IssueNumber: result.Number, Updated: true, State: state(result.Issue.Open), Status: result.Issue.Status}
 }
 
 func (r *request) revokeLease(ctx context.Context, in api.RevokeLeaseArgs) (actions.Plan[api.LeaseEnd], error) {

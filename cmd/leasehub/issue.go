@@ -13,19 +13,28 @@ import (
 )
 
 func issueCommand(s *settings) *cobra.Command {
-	return group("issue", "Add, list, queue and lease the issues of a running hub",
-		issueAddCommand(s), issueListCommand(s), issueQueueCommand(s),
+	return group("issue", "Add, read, edit, queue and lease the issues of a running hub",
+		issueAddCommand(s), issueListCommand(s), issueShowCommand(s), issueEditCommand(s), issueCloseCommand(s), issueAnswerCommand(s), issueQueueCommand(s),
 		issueClaimCommand(s), issueHeartbeatCommand(s), issueCompleteCommand(s), issueReleaseCommand(s))
 }
 
 func issueAddCommand(s *settings) *cobra.Command {
 	var in api.CreateIssueArgs
+	var file string
+	var dryRun bool
 	cmd := &cobra.Command{
-		Use:     "add TITLE",
-		Short:   "Open an issue and queue it",
-		Example: `  leasehub issue add "Retry failed uploads" --body "Depends on #12" --label priority:high`,
-		Args:    cobra.MinimumNArgs(1),
+		Use:     "add {TITLE | --file FILE}",
+		Short:   "Open an issue, or those of a plan, and queue them",
+		Example: `  leasehub issue add "Retry failed uploads" --body "Depends on #12" --label priority:high` + "\n  leasehub issue add --file plan.md",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case (file == "") == (len(args) == 0):
+				return exitUsage.errorf("give either a title or --file")
+			case file != "" && in.Body != "", file == "" && dryRun:
+				return exitUsage.errorf("--body goes with a title, and --dry-run with --file")
+			case file != "":
+				return addPlan(planAdder{cmd, s, in}, file, dryRun)
+			}
 			in.Title = strings.Join(args, " ")
 			issue, err := callHub[api.CreatedIssue](cmd, s, "create_issue", in)
 			if err == nil {
@@ -38,6 +47,8 @@ func issueAddCommand(s *settings) *cobra.Command {
 	cmd.Flags().StringVarP(&in.Body, "body", "b", "", "the issue's `text`, in Markdown")
 	cmd.Flags().StringSliceVarP(&in.Labels, "label", "l", nil, "add a `label`; repeat for more")
 	cmd.Flags().BoolVar(&in.Queue, "queue", true, "queue it; --queue=false only opens it")
+	cmd.Flags().StringVarP(&file, "file", "f", "", "open the issues of a plan in Markdown, YAML or JSON that do not exist yet; - reads the `file` from standard input")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only show how the plan is read")
 	return cmd
 }
 

@@ -106,6 +106,7 @@ type ListIssuesArgs struct {
 	Labels []string `json:"labels,omitempty" jsonschema:"Only issues with all of these labels."`
 	Query  string   `json:"query,omitempty" jsonschema:"Only issues with this text in the title or body."`
 	Cursor string   `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before."`
+	Fresh  bool     `json:"fresh,omitempty" jsonschema:"Ask the forge for new issues first; for managers."`
 }
 
 // Issues is the result of list_issues.
@@ -148,7 +149,9 @@ type Queued struct {
 
 // UpdateIssueArgs is for update_issue.
 type UpdateIssueArgs struct {
-	IssueArgs
+	ProjectArgs
+	Number       Number     `json:"number,omitempty" jsonschema:"The issue number."`
+	Numbers      []Number   `json:"numbers,omitempty" jsonschema:"In place of number: at most 100, with a result for each. Not with title or body."`
 	Title        *string    `json:"title,omitempty"`
 	Body         *string    `json:"body,omitempty"`
 	ShortenBody  bool       `json:"shorten_body,omitempty" jsonschema:"Confirms that body is meant to drop whole pages of a long one."`
@@ -158,8 +161,21 @@ type UpdateIssueArgs struct {
 	RemoveLabels []string   `json:"remove_labels,omitempty"`
 }
 
-// UpdatedIssue is the result of update_issue.
+// IssueNumber returns the issue that the call is filed under, or 0 for several.
+func (a UpdateIssueArgs) IssueNumber() int { return int(a.Number) }
+
+// UpdatedIssue is the result of update_issue. With numbers it has only Results.
 type UpdatedIssue struct {
-	ListedIssue
-	State string `json:"state"`
+	*ListedIssue
+	State   string         `json:"state,omitempty"`
+	Results []UpdateResult `json:"results,omitempty"`
+}
+
+// UpdateResult is what came of the update of one issue among several.
+type UpdateResult struct {
+	IssueNumber int    `json:"issue_number"`
+	Updated     bool   `json:"updated"`
+	State       string `json:"state,omitempty"`
+	Status      string `json:"status,omitempty"`
+	Error       string `json:"error,omitempty" jsonschema:"Why it was not updated, after the code."`
 }
