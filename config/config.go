@@ -179,6 +179,8 @@ type ProjectConfig struct {
 	OnChecksFailed Response
 	// MergeQueue is nil for a project whose work people merge.
 	MergeQueue *MergeQueue
+	// Review says how many agents must approve its pull requests.
+	Review Review
 
 	// Budget and MaxOpenPRs are the project's own, beside the hub's. Zero means none.
 	Budget     Budget

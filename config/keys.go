@@ -72,6 +72,7 @@ func (p *ProjectConfig) keys() keyTable {
 		"on_checks_failed":     parsed(&p.OnChecksFailed, parseResponse),
 		"budget":               p.Budget.keys().read,
 		"max_open_prs":         parsed(&p.MaxOpenPRs, parseLimit),
+		"review":               p.readReview,
 		"merge_queue":          p.readMergeQueue,
 		"policy":               p.Policy.keys().read,
 	}

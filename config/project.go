@@ -47,6 +47,7 @@ func (p *ProjectConfig) normalize() problems {
 	p.normalizeName(&found)
 	p.normalizeMergeQueue(&found)
 	p.checkBrakes(&found)
+	p.checkReview(&found)
 	return found
 }
 

@@ -53,6 +53,8 @@ type ClaimResult struct {
 	Feedback []Feedback
 	// Rework is nil unless the work has come back.
 	Rework *Rework
+	// Review is nil unless the lease is for a review. Commit is then the one to judge.
+	Review *ReviewTask
 	// Comments are the latest that an agent may read, oldest first. EarlierComments counts those
 	// before them, and CommentsLeftOut those of people whom the repository does not trust.
 	Comments                         []Comment
@@ -135,6 +137,9 @@ func (c *ForgeWorkCoordinator) grant(tx *store.Tx, caller Caller, is *issue, opt
 		claimedAt:  tx.Now(),
 		expiresAt:  c.deadline(tx.Now(), tx.Now()),
 	}
+	if is.status == statusNeedsQC {
+		return c.grantReview(tx, is, l, opts.IdempotencyKey)
+	}
 	if err := l.insert(tx, opts.IdempotencyKey); err != nil {
 		return nil, err
 	}
@@ -198,8 +203,11 @@ func (c *ForgeWorkCoordinator) claimResult(tx *store.Tx, is *issue, l *lease, fi
 		Rework:     is.openRework(),
 		thread:     is.threadKey(),
 	}
-	if first {
+	switch {
+	case first:
 		return claim, nil
+	case l.isReview:
+		return claim, claim.addReview(tx, is, l)
 	}
 	return claim, claim.inherit(tx, is)
 }

@@ -27,6 +27,8 @@ type ClaimInfo struct {
 	Note      string
 	// CostUSD is what the holder has reported so far.
 	CostUSD float64
+	// Reviewing says that the lease is for a review of the issue's work.
+	Reviewing bool
 }
 
 // GetClaimInfo implements [WorkCoordinator].
@@ -55,7 +57,18 @@ func (c *ForgeWorkCoordinator) scanClaimInfo(tx *store.Tx) func(store.Row) (Clai
 }
 
 func (c *ForgeWorkCoordinator) listClaims(tx *store.Tx, p *projects.Project, number int) ([]ClaimInfo, error) {
-	return store.All(tx, c.scanClaimInfo(tx), selectClaims+` AND i.project = $1 AND (i.number = $2 OR $2 = 0) ORDER BY i.number`, p.Key, number)
+	const chosen = ` AND i.project = $1 AND (i.number = $2 OR $2 = 0) ORDER BY i.number`
+	claims, err := store.All(tx, c.scanClaimInfo(tx), selectClaims+chosen, p.Key, number)
+	if err != nil || p.Review.Approvals == 0 {
+		return claims, err
+	}
+	reviewing, err := store.All(tx, c.scanClaimInfo(tx), `
+		SELECT i.project, i.number, i.title, FALSE, l.worker, l.claimed_at, l.expires_at, l.attempt, l.note, l.cost_usd
+		FROM leases l JOIN issues i ON l.project = i.project AND l.number = i.number WHERE l.ended_at = 0 AND l.is_review`+chosen, p.Key, number)
+	for i := range reviewing {
+		reviewing[i].Reviewing = true
+	}
+	return append(claims, reviewing...), err
 }
 
 // LeaseInfo is the state of one lease, for its holder.
@@ -70,6 +83,9 @@ type LeaseInfo struct {
 	ExpiresAt   time.Time
 	Usage       Usage
 	ProjectKey  projects.Key
+	// Reviews is the commit under review, and empty for a lease on work. PRNumber is its pull request.
+	Reviews  string
+	PRNumber int
 }
 
 // GetLease describes one of the caller's leases, live or ended, without renewing it.
@@ -84,8 +100,12 @@ func (c *ForgeWorkCoordinator) GetLease(ctx context.Context, caller Caller, leas
 }
 
 func (c *ForgeWorkCoordinator) leaseInfo(l *lease) LeaseInfo {
-	return LeaseInfo{
+	info := LeaseInfo{
 		Project: c.registry.NameOf(l.project), ProjectKey: l.project, IssueNumber: l.number, Branch: branches.Name(l.number), WorkerID: l.worker,
 		State: cmp.Or(string(l.outcome), "live"), Attempt: l.attempt, ClaimedAt: l.claimedAt, ExpiresAt: l.expiresAt, Usage: l.usage,
 	}
+	if l.isReview {
+		info.Reviews, info.PRNumber = l.commit, l.prNumber
+	}
+	return info
 }

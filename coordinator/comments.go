@@ -21,8 +21,8 @@ const (
 	topicComments = "comments"
 )
 
-// AddComment stores a comment for the outbox to post, once, and reports whether
-// the forge has it already. The text can mention nobody and close nothing.
+// AddComment stores a comment on an issue or a pull request, to be posted once, and reports
+// whether the forge has it already. The text can mention nobody and close nothing.
 func (c *ForgeWorkCoordinator) AddComment(ctx context.Context, caller Caller, project string, number int, body string) (posted bool, err error) {
 	p, err := c.ProjectToWrite(caller, Worker, project)
 	if err != nil {
@@ -34,6 +34,11 @@ func (c *ForgeWorkCoordinator) AddComment(ctx context.Context, caller Caller, pr
 	summary := text.Shorten(text.Line(body), 200)
 	if summary == "" {
 		return false, Invalid("body is empty")
+	}
+	if onPull, err := c.isPull(ctx, p, number); err != nil {
+		return false, err
+	} else if onPull {
+		return c.commentOnPull(ctx, caller, p, number, body, summary)
 	}
 	var id int64
 	err = c.changeIssue(ctx, p, number, func(tx *store.Tx, is *issue) (err error) {
@@ -71,13 +76,18 @@ func (c *ForgeWorkCoordinator) enqueueComment(tx *store.Tx, is *issue, by, body 
 // awaitComment reports whether a comment is posted within commentTimeout. It is
 // stored either way, so a failure to find out is no error.
 func (c *ForgeWorkCoordinator) awaitComment(ctx context.Context, id int64) bool {
+	return c.awaitPosted(ctx, topicComments, `
+		SELECT c.problem || coalesce(m.problem, '') FROM outbox_comments c LEFT JOIN mirrors m ON m.project = c.project WHERE c.id = $1`, id)
+}
+
+// awaitPosted is awaitComment for any outbox, given the query for the problem of a row that is still in it.
+func (c *ForgeWorkCoordinator) awaitPosted(ctx context.Context, topic, selectProblem string, id int64) bool {
 	ctx, cancel := context.WithTimeout(ctx, commentTimeout)
 	defer cancel()
 	for {
-		settled := c.db.Watch(topicComments)
+		settled := c.db.Watch(topic)
 		problems, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]string, error) {
-			return store.All(tx, store.Column[string], `
-				SELECT c.problem || coalesce(m.problem, '') FROM outbox_comments c LEFT JOIN mirrors m ON m.project = c.project WHERE c.id = $1`, id)
+			return store.All(tx, store.Column[string], selectProblem, id)
 		})
 		if err == nil && len(problems) == 0 {
 			return true

@@ -7,6 +7,7 @@ import (
 
 	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/code/pulls"
+	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/store"
 )
@@ -84,8 +85,20 @@ func (c *ForgeWorkCoordinator) completeIf(ctx context.Context, caller Caller, le
 	}
 	how := ending{outcome: events.Completed, message: work.Summary, prNumber: work.PRNumber, commit: work.Commit, verified: work.Verified, usage: work.Usage}
 	return c.finish(ctx, caller, leaseID, how, func(tx *store.Tx, is *issue, l *lease) error {
+		if l.isReview {
+			if !l.live() {
+				return l.lost(is)
+			}
+			return Invalid("this lease is for a review, which needs a verdict: approve or request_changes")
+		}
 		if err := check(tx, is, l); err != nil || !l.live() {
 			return err
+		}
+		// Its commits may have gone to the forge past the hub.
+		if work.PRNumber != 0 || work.Commit != "" {
+			if err := reviews.AddAuthor(tx, l.project, l.number, l.callerID); err != nil {
+				return err
+			}
 		}
 		return pulls.Submit(tx, pulls.Submission{
 			Project: is.project, Issue: is.Number, Title: is.Title, Worker: l.worker, Summary: work.Summary,

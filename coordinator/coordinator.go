@@ -64,6 +64,8 @@ type ForgeWorkCoordinator struct {
 	idle         idleWorkers
 	onLease      func(LeaseEvent) // may be nil
 
+	callers atomic.Pointer[func(context.Context) ([]Caller, error)] // see SetCallers
+
 	hubLimits atomic.Pointer[limits]
 	brakesMet brakesMet
 

@@ -21,6 +21,12 @@
 //     maximum life. A lease that was live when every hub stopped gets one more
 //     period to renew.
 //
+// # Reviews
+//
+// A review is a lease like any other, on an issue that is in review and pinned to one commit.
+// The merge queue offers the head, and whatever moves it or takes the issue out of review ends
+// the lease. A verdict, its posts on the forge and the return of the work are one transaction.
+//
 // # Brakes
 //
 // A pause, a spent day and max_open_prs are read from the store in the claim's own

@@ -58,11 +58,11 @@ func (c *ForgeWorkCoordinator) expireLeases(ctx context.Context) error {
 	for _, l := range due {
 		err := c.db.Write(ctx, func(tx *store.Tx) error {
 			is, err := c.lockIssue(tx, l.project, l.number)
-			if err != nil || !is.leased {
+			if is == nil {
 				return err
 			}
-			current, err := liveLease(tx, is)
-			if err != nil {
+			current, err := orNil(liveLease(tx, is))
+			if current == nil {
 				return err
 			}
 			return c.expireIfDue(tx, is, current)

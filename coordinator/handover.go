@@ -23,13 +23,19 @@ const (
 	handoverTimeout = 2 * time.Minute
 )
 
-// UnderLease renews one of the caller's leases and runs fn in the same transaction,
+// ErrReviewing is the refusal of all that would change or publish work under the lease of a review.
+var ErrReviewing error = newError(Forbidden, "this lease is for a review, which can fetch but not push, write files or start runs", "Say what should change in complete_issue, with the verdict request_changes")
+
+// UnderLease renews one of the caller's leases on work and runs fn in the same transaction,
 // so that what fn stores is stored only while the lease lives. If worktree is set,
 // the lease will need [ForgeWorkCoordinator.HandOver] should it end unfinished.
 func (c *ForgeWorkCoordinator) UnderLease(ctx context.Context, caller Caller, leaseID string, worktree bool, fn func(*store.Tx, LeaseInfo) error) error {
 	return c.underLease(ctx, caller, leaseID, func(tx *store.Tx, is *issue, l *lease) error {
 		if !l.live() {
 			return l.lost(is)
+		}
+		if l.isReview {
+			return ErrReviewing
 		}
 		l.unsaved = l.unsaved || worktree
 		if err := c.renew(tx, l); err != nil {

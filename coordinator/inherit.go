@@ -56,7 +56,7 @@ func earlierAttempts(tx *store.Tx, is *issue) ([]Attempt, error) {
 			l.notSaved = "The work in its runs has not been saved yet."
 		}
 		return Attempt{l.worker, l.endedAt, string(l.outcome), l.message, l.note, l.prNumber, l.commit, l.verified, l.failure, l.notSaved}, err
-	}, selectLeases+`WHERE project = $1 AND number = $2 AND ended_at <> 0 ORDER BY claimed_at DESC LIMIT $3`, is.project.Key, is.Number, shown)
+	}, selectLeases+`WHERE project = $1 AND number = $2 AND ended_at <> 0 AND `+ofWork+` ORDER BY claimed_at DESC LIMIT $3`, is.project.Key, is.Number, shown)
 	slices.Reverse(attempts)
 	return attempts, err
 }

@@ -19,6 +19,7 @@ type lease struct {
 	callerName string
 	worker     string
 	attempt    int
+	isReview   bool // of its commit and prNumber: see review.go
 	wasQueued  bool // else the issue had no status, and goes back to that
 	claimedAt  time.Time
 	renewedAt  time.Time
@@ -61,7 +62,7 @@ func (e ending) excuse() string {
 const leaseColumns = `
 	l.id, l.project, l.number, l.caller_id, l.caller_name, l.worker, l.attempt, l.was_queued, l.claimed_at, l.renewed_at, l.expires_at,
 	l.graced, l.note, l.ended_at, l.outcome, l.message, l.pr_number, l.model, l.input_tokens, l.output_tokens, l.cost_usd,
-	l.unsaved, l.last_commit, l.verified, l.failure, l.not_saved `
+	l.unsaved, l.last_commit, l.verified, l.failure, l.not_saved, l.is_review `
 
 const selectLeases = `SELECT` + leaseColumns + `FROM leases l `
 
@@ -70,7 +71,7 @@ func (l *lease) columns() store.Args {
 	return store.Args{
 		&l.id, &l.project, &l.number, &l.callerID, &l.callerName, &l.worker, &l.attempt, &l.wasQueued, &l.claimedAt, &l.renewedAt, &l.expiresAt,
 		&l.graced, &l.note, &l.endedAt, &l.outcome, &l.message, &l.prNumber, &l.usage.Model, &l.usage.InputTokens, &l.usage.OutputTokens, &l.usage.CostUSD,
-		&l.unsaved, &l.commit, &l.verified, &l.failure, &l.notSaved,
+		&l.unsaved, &l.commit, &l.verified, &l.failure, &l.notSaved, &l.isReview,
 	}
 }
 
@@ -79,7 +80,7 @@ func scanLease(row store.Row) (*lease, error) {
 	return &l, row.Scan(l.columns()...)
 }
 
-// liveLease returns the lease of an issue that is leased.
+// liveLease returns the lease of an issue that is leased, for work or for a review.
 func liveLease(tx *store.Tx, is *issue) (*lease, error) {
 	return scanLease(tx.QueryRow(selectLeases+`WHERE project = $1 AND number = $2 AND ended_at = 0`, is.project.Key, is.Number))
 }
@@ -107,6 +108,12 @@ func (c *ForgeWorkCoordinator) renew(tx *store.Tx, l *lease) error {
 func (c *ForgeWorkCoordinator) end(tx *store.Tx, is *issue, l *lease, actor string, how ending) error {
 	is.charge(l, how.usage)
 	how.usage = l.usage
+	told := how.outcome
+	if l.isReview {
+		if how.prNumber, how.commit = l.prNumber, l.commit; told == events.Completed {
+			told = events.Reviewed
+		}
+	}
 	l.endedAt, l.ending, l.unsaved = tx.Now(), how, l.unsaved && how.outcome != events.Completed
 	err := tx.Exec(`
 		UPDATE leases SET ended_at = $2, outcome = $3, message = $4, pr_number = $5,
@@ -117,10 +124,13 @@ func (c *ForgeWorkCoordinator) end(tx *store.Tx, is *issue, l *lease, actor stri
 	if err != nil {
 		return err
 	}
-	if err := is.record(tx, events.Event{Kind: l.outcome, Actor: actor, Worker: l.worker, Detail: l.message}); err != nil {
+	if err := is.record(tx, events.Event{Kind: told, Actor: actor, Worker: l.worker, Detail: l.message}); err != nil {
 		return err
 	}
 	c.reportLease(tx, is, l.outcome)
+	if l.isReview {
+		return c.moveOnFromReview(tx, is, l)
+	}
 
 	c.throttle.countLease()
 	if is.leased, is.saving = false, l.unsaved; is.saving {

@@ -50,12 +50,12 @@ func (e *NoWorkError) Error() string { return "no_work: no ready issue fits. " +
 const shownDetails = 5
 
 // explainNoWork finds out from one snapshot why a search gives nothing.
-func (c *ForgeWorkCoordinator) explainNoWork(tx *store.Tx, s search) (why *NoWorkError, err error) {
+func (c *ForgeWorkCoordinator) explainNoWork(tx *store.Tx, s search, stranded []StrandedReview) (why *NoWorkError, err error) {
 	why, s.unlockedOnly = &NoWorkError{}, true
 	if why.Backlog, err = countBacklog(tx, s.reach, s.projects...); err != nil {
 		return nil, err
 	}
-	if why.InFlight, err = c.countUnderWay(tx, s); err != nil {
+	if why.InFlight, err = c.countUnderWay(tx, s, stranded); err != nil {
 		return nil, err
 	}
 	inForce, err := c.loadBrakes(tx, s.projects)

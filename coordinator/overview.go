@@ -92,7 +92,7 @@ func (c *ForgeWorkCoordinator) ListProjects(ctx context.Context, caller Caller) 
 const selectPendingWrites = `
 	SELECT project, number, enqueued_at FROM outbox
 	UNION ALL
-	SELECT project, number, enqueued_at FROM (` + pulls.SelectUndelivered + `) b`
+	SELECT project, number, enqueued_at FROM (` + pulls.SelectUndelivered + ` UNION ALL ` + pulls.SelectPosts + `) b`
 
 // selectWriteProblems lists every write whose last try failed.
 const selectWriteProblems = `
@@ -100,7 +100,7 @@ const selectWriteProblems = `
 	UNION ALL
 	SELECT project, number, enqueued_at, problem, TRUE FROM outbox_comments WHERE problem <> ''
 	UNION ALL
-	SELECT * FROM (` + pulls.SelectUndelivered + `) b WHERE problem <> ''`
+	SELECT * FROM (` + pulls.SelectUndelivered + ` UNION ALL ` + pulls.SelectPosts + `) b WHERE problem <> ''`
 
 func writeProblems(tx *store.Tx, is *issue) ([]string, error) {
 	return store.All(tx, store.Column[string], `

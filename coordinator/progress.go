@@ -36,7 +36,7 @@ const NothingHandedIn = "nothing-handed-in"
 // emptyHanded holds if that is how the last lease of the issue i ended.
 const emptyHanded = `(NOT ` + pulls.IssueHasOpen + ` AND coalesce((
 	SELECT l.outcome = '` + string(events.Completed) + `' AND l.pr_number = 0 AND l.last_commit = '' FROM leases l
-	WHERE l.project = i.project AND l.number = i.number ORDER BY l.claimed_at DESC LIMIT 1), FALSE))`
+	WHERE l.project = i.project AND l.number = i.number AND ` + ofWork + ` ORDER BY l.claimed_at DESC LIMIT 1), FALSE))`
 
 // outcomeKinds has the issues of each Status of an Outcome: their status, and what else holds for them.
 var outcomeKinds = []struct{ name, status, condition string }{

@@ -8,6 +8,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/code/pulls"
+	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/identity"
 	"github.com/leasehub/leasehub/internal/text"
@@ -48,7 +49,7 @@ func (c *ForgeWorkCoordinator) listInReview(tx *store.Tx, project projects.Key) 
 	}, `
 		SELECT coalesce(l.ended_at, 0), coalesce(l.message, ''),`+issueColumns+`
 		FROM issues i LEFT JOIN leases l ON l.id = (
-			SELECT id FROM leases WHERE project = i.project AND number = i.number ORDER BY claimed_at DESC LIMIT 1)
+			SELECT id FROM leases WHERE project = i.project AND number = i.number AND `+ofWork+` ORDER BY claimed_at DESC LIMIT 1)
 		WHERE i.project = $1 AND i.status = $2 AND `+notQueued+` ORDER BY 1, i.number`, project, statusNeedsQC)
 }
 
@@ -66,7 +67,7 @@ func (r issueInReview) Linked(prNumber int) error {
 	if r.is.leased || prNumber == 0 {
 		return nil
 	}
-	l, err := orNil(scanLease(r.tx.QueryRow(selectLeases+`WHERE project = $1 AND number = $2 ORDER BY claimed_at DESC LIMIT 1`, r.is.project.Key, r.is.Number)))
+	l, err := orNil(scanLease(r.tx.QueryRow(selectLeases+`WHERE project = $1 AND number = $2 AND `+ofWork+` ORDER BY claimed_at DESC LIMIT 1`, r.is.project.Key, r.is.Number)))
 	if l == nil || l.outcome != events.Completed {
 		return err
 	}
@@ -82,6 +83,9 @@ func (r issueInReview) Linked(prNumber int) error {
 func (r issueInReview) Merged(what string) error {
 	r.is.closing, r.is.rework.Open = true, false
 	if err := r.tx.Exec(`UPDATE issues SET landed_at = $3 WHERE project = $1 AND number = $2`, r.is.project.Key, r.is.Number, r.tx.Now()); err != nil {
+		return err
+	}
+	if err := reviews.ForgetAuthors(r.tx, r.is.project.Key, r.is.Number); err != nil {
 		return err
 	}
 	return r.move(statusDone, "**Done**", events.Merged, what)

@@ -92,6 +92,8 @@ type IssueDetail struct {
 	Question string
 	// Overlaps are as on a heartbeat, while the issue has not landed.
 	Overlaps []Overlap
+	// Reviews holds the last verdicts of agents on its work, oldest first.
+	Reviews []Review
 	// IgnoredLabels are statuses and priorities that someone set who may not.
 	IgnoredLabels []string
 }
@@ -145,6 +147,9 @@ func (c *ForgeWorkCoordinator) GetIssue(ctx context.Context, caller Caller, proj
 			if detail.Overlaps, err = overlapsOf(tx, p.Key, number); err != nil {
 				return err
 			}
+		}
+		if detail.Reviews, err = latestReviews(tx, is); err != nil {
+			return err
 		}
 		if detail.WriteProblems, err = writeProblems(tx, is); err != nil {
 			return err

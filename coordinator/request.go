@@ -13,6 +13,8 @@ import (
 // issue in the caller's reach, without waiting.
 type WorkRequestOptions struct {
 	ClaimOptions
+	// Kind asks for work, or for a review of someone else's.
+	Kind Kind
 	// Project is a name or owner/repo. Empty means every project in reach.
 	Project string
 	// Labels must all be on the issue, in any spelling.
@@ -38,18 +40,31 @@ func (c *ForgeWorkCoordinator) awaitWork(ctx context.Context, caller Caller, opt
 	if err != nil {
 		return nil, err
 	}
+	review, err := opts.Kind.isReview()
+	if err != nil {
+		return nil, err
+	}
+	choose := func(tx *store.Tx) (*issue, error) { return c.pickUnbraked(tx, c.usableOnly(s)) }
+	explain := func(tx *store.Tx, stranded []StrandedReview) (*NoWorkError, error) {
+		return c.explainNoWork(tx, s, stranded)
+	}
+	if review {
+		choose = func(tx *store.Tx) (*issue, error) { return c.pickReview(tx, s, caller) }
+		explain = func(tx *store.Tx, stranded []StrandedReview) (*NoWorkError, error) {
+			return c.explainNoReview(tx, s, caller, stranded)
+		}
+	}
 	timeout := time.NewTimer(opts.Wait)
 	defer timeout.Stop()
-	try := func() (*ClaimResult, error) {
-		return c.claim(ctx, caller, opts.ClaimOptions, func(tx *store.Tx) (*issue, error) { return c.pickUnbraked(tx, c.usableOnly(s)) })
-	}
+	try := func() (*ClaimResult, error) { return c.claim(ctx, caller, opts.ClaimOptions, choose) }
 	for aligned, woken := false, false; ; {
 		var arrival <-chan struct{}
 		if opts.Wait > 0 {
 			arrival = c.db.Watch(topicReady)
 		}
 		var claim *ClaimResult
-		if woken && opts.IdempotencyKey == "" { // A repeat may have a lease although the queue is empty.
+		// A repeat may have a lease although the queue is empty, and no two tokens find the same reviews.
+		if woken && opts.IdempotencyKey == "" && !review {
 			claim, err = c.waiters.try(s, arrival, try)
 		} else {
 			claim, err = try()
@@ -76,15 +91,21 @@ func (c *ForgeWorkCoordinator) awaitWork(ctx context.Context, caller Caller, opt
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-timeout.C:
-			return c.lastTry(ctx, s, try)
+			return c.lastTry(ctx, s, try, explain)
 		}
 	}
 }
 
 // lastTry says why there is no work, unless it finds that some has just come and can claim that.
-func (c *ForgeWorkCoordinator) lastTry(ctx context.Context, s search, try func() (*ClaimResult, error)) (*ClaimResult, error) {
+func (c *ForgeWorkCoordinator) lastTry(ctx context.Context, s search, try func() (*ClaimResult, error),
+	explain func(*store.Tx, []StrandedReview) (*NoWorkError, error),
+) (*ClaimResult, error) {
+	stranded, err := c.strandedReviews(ctx, s.projects)
+	if err != nil {
+		return nil, err
+	}
 	for tried := false; ; tried = true {
-		why, err := store.Get(ctx, c.db, func(tx *store.Tx) (*NoWorkError, error) { return c.explainNoWork(tx, s) })
+		why, err := store.Get(ctx, c.db, func(tx *store.Tx) (*NoWorkError, error) { return explain(tx, stranded) })
 		if err != nil {
 			return nil, err
 		}

@@ -26,13 +26,14 @@ func (c *ForgeWorkCoordinator) RevokeLease(ctx context.Context, caller Caller, p
 		if err != nil {
 			return nil, err
 		}
-		if is == nil || !is.leased {
-			return nil, newError(NotFound, fmt.Sprintf("this hub has no live lease on %s#%d", p.Name, number), "Call get_claim to see who holds what")
+		var l *lease
+		if is != nil {
+			l, err = orNil(liveLease(tx, is))
 		}
-		l, err := liveLease(tx, is)
-		if err == nil {
-			err = c.endAndSave(tx, is, l, caller.Name, ending{outcome: events.Revoked, message: reason})
+		if l == nil {
+			return nil, cmp.Or[error](err, newError(NotFound, fmt.Sprintf("this hub has no live lease on %s#%d", p.Name, number), "Call get_claim to see who holds what"))
 		}
+		err = c.endAndSave(tx, is, l, caller.Name, ending{outcome: events.Revoked, message: reason})
 		return endResult(is, l), err
 	})
 }

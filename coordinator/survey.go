@@ -79,7 +79,7 @@ func (c *ForgeWorkCoordinator) Survey(ctx context.Context, caller Caller, projec
 		}, `
 			SELECT l.project, l.number, i.title, l.worker, l.ended_at, l.pr_number, l.message
 			FROM leases l JOIN issues i ON i.project = l.project AND i.number = l.number
-			WHERE l.outcome = $1 AND l.ended_at >= $2`, `ended_at DESC`, events.Completed, since)
+			WHERE l.outcome = $1 AND l.ended_at >= $2 AND `+ofWork, `ended_at DESC`, events.Completed, since)
 		return &s, err
 	})
 }

@@ -13,19 +13,19 @@ import (
 // store, unless it waits for a person. Each step of its way is recorded in the transaction that
 // ends the one before: the lease, the pull request to open, the merge queue's entry, the closing.
 
-// completedAt is when the last lease of the issue i ended, as listInReview has it.
+// completedAt is when the last lease on the work of the issue i ended, as listInReview has it.
 const completedAt = `coalesce((
-	SELECT l.ended_at FROM leases l WHERE l.project = i.project AND l.number = i.number ORDER BY l.claimed_at DESC LIMIT 1), 0)`
+	SELECT l.ended_at FROM leases l WHERE l.project = i.project AND l.number = i.number AND ` + ofWork + ` ORDER BY l.claimed_at DESC LIMIT 1), 0)`
 
 // countUnderWay counts the issues of a search that will move on without a person.
-func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search) (int, error) {
+func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search, stranded []StrandedReview) (int, error) {
 	total, err := c.countNextInTurn(tx, s)
 	for _, stage := range []func(*store.Args) string{
 		func(args *store.Args) string {
 			return `readiness IN ` + store.In(args, []readiness{heldClaimed, heldSaving}) + ` AND (leased OR saving)`
 		},
 		func(args *store.Args) string {
-			return notQueued + ` AND status = ` + args.Add(statusNeedsQC) + ` AND ` + pulls.MovesOn(args, s.projects, completedAt)
+			return notQueued + ` AND status = ` + args.Add(statusNeedsQC) + ` AND ` + pulls.MovesOn(args, s.projects, completedAt) + ` AND ` + notAmong(args, stranded)
 		},
 		func(args *store.Args) string {
 			// The outbox keeps it past the write that closes it, until the read that frees its dependants.

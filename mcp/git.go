@@ -39,14 +39,20 @@ func (r *request) gitAccess(claim *coordinator.ClaimResult) (cloneURL string, co
 	}
 	cloneURL, address.User = address.String(), url.User(claim.LeaseID)
 	folder := fmt.Sprintf("%s-%d-%.4s", claim.Project, claim.Issue.Number, claim.ClaimedAt.Format("0405"))
-	return cloneURL, []string{
+	commands = []string{
 		fmt.Sprintf("GIT_LFS_SKIP_SMUDGE=1 git clone -c credential.helper= -c credential.helper=%s %s %s", text.ShellWord(credentialHelper), text.ShellWord(address.String()), folder),
 		"cd " + folder,
+	}
+	if claim.Review != nil {
+		return cloneURL, append(commands, "GIT_LFS_SKIP_SMUDGE=1 git switch --detach "+claim.Commit, gateway.SetupCommand,
+			"git diff "+text.ShellWord("origin/"+claim.BaseBranch+"...HEAD"))
+	}
+	return cloneURL, append(commands,
 		fmt.Sprintf("GIT_LFS_SKIP_SMUDGE=1 git switch %[1]s 2>/dev/null || git switch -c %[1]s", claim.Branch),
 		gateway.SetupCommand,
 		"# Edit and commit, then:",
-		"git push -u origin " + claim.Branch,
-	}
+		"git push -u origin "+claim.Branch,
+	)
 }
 
 // updateCommands bring a clone's branch up to date with a branch of the forge, or with the default one.

@@ -15,6 +15,9 @@ func (r *request) completeIssue(ctx context.Context, in api.CompleteArgs) (api.C
 	defer cancel()
 	ctx, cancel = context.WithTimeout(ctx, maxWait)
 	defer cancel()
+	if in.Verdict != "" || len(in.Comments) > 0 {
+		return r.completeReview(ctx, in)
+	}
 	work := coordinator.Completion{PRNumber: int(in.PRNumber), Summary: in.Summary, Usage: coordinator.Usage(in.Usage)}
 	c, err := r.app.HandIn.Complete(ctx, r.caller, in.LeaseID, work, time.Now().Add(waitTime(in.WaitSeconds)))
 	if err != nil {

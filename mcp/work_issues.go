@@ -64,6 +64,7 @@ func (r *request) getIssue(ctx context.Context, in api.GetIssueArgs) (api.Issue,
 		Overlaps:      each(issue.Overlaps, shapeOverlap),
 		IgnoredLabels: each(issue.IgnoredLabels, text.Line),
 		WriteProblems: issue.WriteProblems,
+		Reviews:       shapeReviews(issue.Reviews),
 		Rounds:        issue.Rounds,
 		Rework:        shapeRework(issue.Rework),
 		CostUSD:       issue.CostUSD,
@@ -89,10 +90,14 @@ func (r *request) getIssue(ctx context.Context, in api.GetIssueArgs) (api.Issue,
 }
 
 func shapeClaimInfo(c coordinator.ClaimInfo) api.ClaimInfo {
+	var kind string
+	if c.Reviewing {
+		kind = api.KindReview
+	}
 	return api.ClaimInfo{
 		Project: c.Project, IssueNumber: c.IssueNumber, Title: c.Title, WorkerID: c.WorkerID, ClaimedAt: c.ClaimedAt,
 		Duration: duration(c.Duration), ExpiresAt: c.ExpiresAt, Attempt: c.Attempt, Note: text.Shorten(c.Note, 300),
-		CostUSD: c.CostUSD, External: c.External,
+		CostUSD: c.CostUSD, External: c.External, Kind: kind,
 	}
 }
 

@@ -60,7 +60,10 @@ func (r *request) shapeClaim(claim *coordinator.ClaimResult, err error) (api.Cla
 		Rework:      shapeRework(claim.Rework),
 		Feedback:    each(claim.Feedback, func(f coordinator.Feedback) api.Feedback { return api.Feedback(f) }),
 	}
-	if reply.CloneURL, reply.Commands = r.gitAccess(claim); claim.Commit != "" {
+	if reply.CloneURL, reply.Commands = r.gitAccess(claim); claim.Review != nil {
+		return asReview(reply, claim.Review), nil
+	}
+	if claim.Commit != "" {
 		reply.Next = "The branch has earlier work: go on from it. " + reply.Next
 	}
 	if claim.Rework != nil {
@@ -85,6 +88,7 @@ func (r *request) requestWork(ctx context.Context, in api.RequestWorkArgs) (api.
 	defer cancel()
 	return r.shapeClaim(r.app.Coordinator.RequestWork(ctx, r.caller, coordinator.WorkRequestOptions{
 		ClaimOptions:  r.claimOptions(in.WorkerID),
+		Kind:          coordinator.Kind(in.Kind),
 		Project:       in.Project,
 		Labels:        in.Labels,
 		Priority:      in.Priority,

@@ -48,7 +48,14 @@ type remote interface {
 	forge.CheckLogReader
 	forge.BaseMerger
 	forge.TrustReader
+	Poster
 	TrustBots(logins ...string)
+}
+
+// Poster puts agents' verdicts on pull requests.
+type Poster interface {
+	forge.ReviewPoster
+	forge.StatusSetter
 }
 
 // FullName returns owner/repo.
@@ -76,6 +83,11 @@ func (p *Project) Pulls() (forge.PullRequestManager, error) {
 
 // Reviews returns what can tell how the review of a pull request stands.
 func (p *Project) Reviews() (forge.ReviewReader, error) {
+	return p.remote, p.lacks(p.remote == nil, "has no pull requests")
+}
+
+// Poster returns what can post a review and set a commit status.
+func (p *Project) Poster() (Poster, error) {
 	return p.remote, p.lacks(p.remote == nil, "has no pull requests")
 }
 

@@ -31,6 +31,7 @@ type Issue struct {
 	Overlaps      []Overlap     `json:"overlaps,omitempty"`
 	Rounds        int           `json:"rounds,omitempty" jsonschema:"How often the work came back or failed verify."`
 	Rework        *Rework       `json:"rework,omitempty"`
+	Reviews       []Verdict     `json:"reviews,omitempty" jsonschema:"The last verdicts of agents, oldest first."`
 	Merge         string        `json:"merge,omitempty" jsonschema:"How it stands in the merge queue."`
 	CostUSD       float64       `json:"cost_usd,omitempty" jsonschema:"For managers."`
 	Comments      List[Comment] `json:"comments"`

@@ -271,6 +271,7 @@ type ClaimInfo struct {
 	Project     string    `json:"project"`
 	IssueNumber int       `json:"issue_number"`
 	Title       string    `json:"title"`
+	Kind        string    `json:"kind,omitempty" jsonschema:"review, or absent for work."`
 	WorkerID    string    `json:"worker_id"`
 	ClaimedAt   time.Time `json:"claimed_at"`
 	Duration    string    `json:"duration"`

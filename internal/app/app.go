@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
@@ -69,6 +70,7 @@ func New(opts Options, registry *projects.Registry, c *coordinator.ForgeWorkCoor
 	a := &App{Options: opts, Registry: registry, Coordinator: c, Tokens: auth.New(db, registry), RunsURL: otherRunsReplica(opts)}
 	a.WrongReplica = wrongReplica(a.RunsURL)
 	a.SetPolicy(cfg)
+	c.SetCallers(a.validCallers)
 
 	a.Actions = actions.NewQueue(db, registry, a.Tokens, log)
 	a.Copies = CopiesIn(cfg.DataDir)
@@ -89,6 +91,17 @@ func New(opts Options, registry *projects.Registry, c *coordinator.ForgeWorkCoor
 	a.Repo = repo.Service{DB: db, Coordinator: c, Publish: a.Publish, Pulls: c.Pulls(), Queue: a.Queue, Policy: a.PolicyFor}
 	a.Manage = manage.Service{DB: db, Registry: registry, Coordinator: c, Queue: a.Actions, Merges: a.Queue, ConfigPath: cfg.Path}
 	return a, a.Copies.RemoveViews()
+}
+
+// validCallers returns the tokens that can be used now.
+func (a *App) validCallers(ctx context.Context) (valid []coordinator.Caller, err error) {
+	tokens, err := a.Tokens.List(ctx)
+	for _, token := range tokens {
+		if token.ExpiresAt.IsZero() || token.ExpiresAt.After(time.Now()) {
+			valid = append(valid, token.Caller)
+		}
+	}
+	return valid, err
 }
 
 // CopiesIn returns the copies of repositories that a data folder has.

@@ -41,6 +41,7 @@ const (
 
 	Pushed   Kind = "pushed"
 	Verified Kind = "verified"
+	Reviewed Kind = "reviewed" // an agent gave its verdict
 	Merged   Kind = "merged"
 
 	VerifyBlocked Kind = "verify_blocked" // the verify command cannot work until a person mends its environment

@@ -76,7 +76,11 @@ func (s Service) reportRows(ctx context.Context, caller coordinator.Caller, proj
 	if err != nil {
 		return nil, err
 	}
-	filter := coordinator.OutcomeFilter{Project: project, Since: since, Numbers: concerned(queues, pending.Items, stuck.Items)}
+	stranded, err := s.Coordinator.StrandedReviews(ctx, caller, project)
+	if err != nil {
+		return nil, err
+	}
+	filter := coordinator.OutcomeFilter{Project: project, Since: since, Numbers: concerned(queues, pending.Items, stuck.Items, stranded)}
 	filter.Limit = wanted + len(filter.Numbers) // Each of those may move to another list.
 	outcomes, totals, err := s.Coordinator.Outcomes(ctx, caller, filter)
 	if err != nil {
@@ -117,6 +121,9 @@ func (s Service) reportRows(ctx context.Context, caller coordinator.Caller, proj
 			rows.addEntry(e)
 		}
 	}
+	for _, review := range stranded {
+		rows.addStrandedReview(review)
+	}
 	for _, w := range stuck.Items {
 		rows.addStuckWrite(w)
 	}
@@ -149,7 +156,10 @@ func verifyFaults(tx *store.Tx, list []*projects.Project, since time.Time) (faul
 }
 
 // concerned returns the issues and pull requests of which there is more to say than their status.
-func concerned(queues []api.MergeQueue, pending []actions.Action, stuck []coordinator.StuckWrite) (numbers []int) {
+func concerned(queues []api.MergeQueue, pending []actions.Action, stuck []coordinator.StuckWrite, stranded []coordinator.StrandedReview) (numbers []int) {
+	for _, review := range stranded {
+		numbers = append(numbers, review.Issue)
+	}
 	for _, q := range queues {
 		for _, e := range q.Entries {
 			numbers = append(numbers, cmp.Or(e.IssueNumber, e.PRNumber))

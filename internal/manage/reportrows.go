@@ -72,6 +72,8 @@ func (r *reportRows) addOutcome(o coordinator.Outcome) {
 		fallthrough
 	case o.Status == "needs-human", o.Status == "queued":
 		row.heading, row.Command = needsYou, fmt.Sprintf("leasehub issue queue %d --project %s", o.Number, o.Project.Name)
+	case o.Project.Review.Approvals > 0:
+		row.Reason = "it waits for a reviewing agent"
 	case o.PRNumber != 0:
 		row.Reason = fmt.Sprintf("pull request #%d waits for a person to review and merge it", o.PRNumber)
 	default:
@@ -130,6 +132,11 @@ func (r *reportRows) addEntry(e api.MergeEntry) {
 	case e.ActionID != "":
 		row.ActionID, row.Command = e.ActionID, "leasehub approve "+e.ActionID
 	}
+}
+
+func (r *reportRows) addStrandedReview(review coordinator.StrandedReview) {
+	row := r.about(review.Project, review.Issue, review.PRNumber)
+	row.heading, row.Reason, row.Command = needsYou, review.Reason, "leasehub work --kind review --project "+review.Project
 }
 
 func (r *reportRows) addStuckWrite(w coordinator.StuckWrite) {

@@ -10,11 +10,12 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
-// reviewCheck is the status by which agents' reviews show. It is about a head, and no candidate waits for it.
-const reviewCheck = "leasehub/review"
+// reviewCheck is about a head, and no candidate waits for it.
+const reviewCheck = reviews.Check
 
 // ChecksFor returns the checks that must pass on a candidate. With none, the project's
 // verify command judges it, and without that nothing lands.

@@ -11,6 +11,7 @@ import (
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/pullinfo"
+	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/store"
@@ -33,6 +34,9 @@ func (r *runner) inspectAll(ctx context.Context, polled bool) (unreadable, err e
 		failure := r.refresh(ctx, e, v, polled)
 		if failure == nil {
 			failure = r.inspect(ctx, e, v)
+		}
+		if failure == nil {
+			failure = r.offerReview(ctx, e, v)
 		}
 		if failure == nil {
 			v.failures = 0
@@ -96,7 +100,12 @@ func (r *runner) inspect(ctx context.Context, e *entry, v *view) error {
 			return err
 		}
 	}
+	review := r.requests[e.issue]
 	switch objectors, approvals := v.Objectors(), len(v.Approvers()); {
+	case review.Head == e.head && review.State == reviews.Refused:
+		return r.wait(ctx, e, "a reviewing agent has requested changes")
+	case review.ApprovalsOf(e.head) < r.approvalsNeeded(e):
+		return r.wait(ctx, e, fmt.Sprintf("it has %d of the %d approvals that it needs from reviewing agents", review.ApprovalsOf(e.head), r.approvalsNeeded(e)))
 	case r.project.MergeQueue == nil:
 		return r.wait(ctx, e, "it waits for a person to merge it")
 	case len(objectors) > 0:
@@ -131,16 +140,18 @@ func (r *runner) setAside(ctx context.Context, e *entry) error {
 	return r.drop(ctx, e, "it has been closed or taken out of review")
 }
 
-// followHead notes a new head. The runner's own update of a branch keeps its authority and
-// its place. Any other push voids both.
+// followHead notes a new head. The runner's own update of a branch keeps its authority, its
+// reviews and its place. Any other push voids them.
 func (r *runner) followHead(ctx context.Context, e *entry, v *view) error {
 	title := cmp.Or(r.work[e.number].Title, text.Line(v.Title))
 	if e.head == v.HeadCommit && e.url == v.URL && e.title == title {
 		return nil
 	}
+	var also []func(*store.Tx) error
 	switch {
 	case e.head == v.HeadCommit, e.head == "":
 	case v.HeadCommit == e.candidate.Commit:
+		also = append(also, r.carryReview(e, e.head, v.HeadCommit))
 		for _, authority := range []*string{&e.approved, &e.added} {
 			if *authority == e.head {
 				*authority = v.HeadCommit
@@ -155,7 +166,7 @@ func (r *runner) followHead(ctx context.Context, e *entry, v *view) error {
 	if !moved {
 		return r.write(ctx, e.save)
 	}
-	return r.saveUnasked(ctx, e, "its pull request has a new head")
+	return r.saveUnasked(ctx, e, "its pull request has a new head", also...)
 }
 
 // saveUnasked stores an entry, and takes back its request for approval.

@@ -68,7 +68,7 @@ func (r *runner) awaitHeadChecks(ctx context.Context, e *entry, v *view) (bool, 
 	switch since := cmp.Or(e.candidate.StartedAt, e.enteredAt); {
 	case own.passed():
 		return true, nil
-	case fails && (check.Name == reviewCheck || e.candidate.Update && r.rules.OwnQueue):
+	case fails && (check.Name == reviewCheck && r.approvalsNeeded(e) == 0 || e.candidate.Update && r.rules.OwnQueue):
 		return false, r.sendBackFailed(ctx, e, e.head, check, e.name())
 	case fails && e.candidate.Update: // The head is the hub's own candidate.
 		_, err := r.handleFailure(ctx, e, own)

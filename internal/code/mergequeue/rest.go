@@ -48,6 +48,8 @@ func (r *runner) markResting(ctx context.Context, halted bool) error {
 func (r *runner) movesOn(e *entry) bool {
 	v := r.viewOf(e)
 	switch {
+	case r.awaitsVerdict(e):
+		return true // The coordinator knows whether any token can give one.
 	case v.unreadable(), e.state == api.MergeBlocked, e.state == api.MergeHeld, e.state == api.MergeLanded:
 		return false
 	case e.state.InQueue():
@@ -76,7 +78,7 @@ func (r *runner) mayFail(v *view) bool {
 // only what the forge requires, as the candidate is the real test.
 func (r *runner) verdictOnHead(v *view) verdict {
 	if r.project.MergeQueue == nil {
-		return verdict{checks: v.Checks}
+		return verdict{checks: slices.DeleteFunc(slices.Clone(v.Checks), func(c forge.Check) bool { return c.Name == reviewCheck })}
 	}
 	return judge(v.Checks, slices.DeleteFunc(slices.Clone(r.rules.RequiredChecks), func(name string) bool { return name == reviewCheck }))
 }

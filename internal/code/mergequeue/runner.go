@@ -10,6 +10,7 @@ import (
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/pulls"
+	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/internal/code/worktree"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/leader"
@@ -31,9 +32,10 @@ type runner struct {
 	// As the store had them at the start of the pass, with the pass's own changes.
 	queue       queueRow
 	entries     []*entry
-	work        map[int]pulls.Work // by the number of its entry
-	completedAt map[int]time.Time  // likewise: the latest completion of any issue that names it
-	problem     string             // why nothing lands, as this pass finds
+	work        map[int]pulls.Work      // by the number of its entry
+	completedAt map[int]time.Time       // likewise: the latest completion of any issue that names it
+	requests    map[int]reviews.Request // by issue
+	problem     string                  // why nothing lands, as this pass finds
 
 	// As the forge last showed them.
 	polledAt time.Time

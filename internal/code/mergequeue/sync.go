@@ -10,6 +10,7 @@ import (
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/pulls"
+	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -75,6 +76,11 @@ func (r *runner) load(tx *store.Tx) (dropped []*entry, err error) {
 	}
 	if r.entries, err = loadEntries(tx, r.project.Key); err != nil {
 		return nil, err
+	}
+	if r.project.Review.Approvals > 0 {
+		if r.requests, err = reviews.List(tx, r.project.Key); err != nil {
+			return nil, err
+		}
 	}
 	if r.work = nil; pulls.Inspected(r.project) {
 		completed, err := r.Pulls.Completed(tx, r.project.Key)

@@ -7,6 +7,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/branches"
+	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/internal/code/worktree"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/projects"
@@ -101,6 +102,9 @@ func move(tx *store.Tx, by coordinator.Caller, lease coordinator.LeaseInfo, comm
 	err := branches.Change(tx, lease.ProjectKey, lease.IssueNumber, func(row *branches.Branch) error {
 		row.Head, row.Ref, row.Unsent, row.PusherID, row.PusherName = commit, attemptRef(lease), true, by.ID, by.Name
 		row.Enqueue(tx.Now())
+		if err := reviews.AddAuthor(tx, lease.ProjectKey, lease.IssueNumber, by.ID); err != nil {
+			return err
+		}
 		return branches.SetPaths(tx, lease.ProjectKey, lease.IssueNumber, paths)
 	})
 	if err != nil {

@@ -66,7 +66,7 @@ func (p Pull) finish(tx *store.Tx, is Issue) error {
 }
 
 // AddFeedback keeps what someone said of an issue's work for its next holder.
-func (s *Service) AddFeedback(tx *store.Tx, project projects.Key, issue int, remark forge.Remark) error {
+func (s *Service) AddFeedback(tx *store.Tx, project projects.Key, issue int, remarks ...forge.Remark) error {
 	if is, err := s.LockIssue(tx, project, issue); is == nil {
 		return err
 	}
@@ -74,6 +74,6 @@ func (s *Service) AddFeedback(tx *store.Tx, project projects.Key, issue int, rem
 	if err != nil {
 		return err
 	}
-	p.addRemarks([]forge.Remark{remark})
+	p.addRemarks(remarks)
 	return p.save(tx)
 }

@@ -16,11 +16,11 @@ func CountOpen(tx *store.Tx, keys []projects.Key) (map[projects.Key]int, error) 
 	return store.Pairs[projects.Key, int](tx, query, args...)
 }
 
-// Inspected reports whether the merge queue looks at a project's pull requests, to land them
-// or only to send back those that conflict or fail.
+// Inspected reports whether the merge queue looks at a project's pull requests, to land them,
+// to have them reviewed, or only to send back those that conflict or fail.
 func Inspected(p *projects.Project) bool {
 	_, err := p.Reader()
-	return err == nil && (p.MergeQueue != nil || p.ConflictResponse() != config.Ignore || p.FailedChecksResponse() != config.Ignore)
+	return err == nil && (p.MergeQueue != nil || p.Review.Approvals > 0 || p.ConflictResponse() != config.Ignore || p.FailedChecksResponse() != config.Ignore)
 }
 
 // MovesOn is the condition that the issue i, which is in review in one of some projects, will

@@ -22,13 +22,25 @@ const (
 	maxRemarkLength  = 4000
 )
 
+// VerdictMarker is the kind of the marker that begins an agent's verdict on the forge. The hub
+// has its words already, and does not read them back.
+const VerdictMarker = "verdict"
+
+const markerPrefix = "<!-- leasehub:"
+
 // addRemarks takes in the new remarks, and returns who among them requests changes, if anyone does.
 func (p *Pull) addRemarks(remarks []forge.Remark) (requester string) {
 	for _, r := range remarks {
-		if slices.Contains(p.handled, r.ID) {
+		if slices.Contains(p.handled, r.ID) || strings.HasPrefix(r.Body, markerPrefix+VerdictMarker) {
 			continue
 		}
-		if p.handled = append(p.handled, r.ID); r.RequestsChanges {
+		if r.ID != "" {
+			p.handled = append(p.handled, r.ID)
+		}
+		if strings.HasPrefix(r.Body, markerPrefix) {
+			_, r.Body, _ = strings.Cut(r.Body, "\n")
+		}
+		if r.RequestsChanges {
 			requester = text.Line(r.Author)
 		}
 		if body := strings.TrimSpace(text.Clean(r.Body)); body != "" {

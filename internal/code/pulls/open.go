@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
@@ -18,8 +19,11 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-// Run opens the pull requests of the outbox whenever this hub leads, until ctx ends.
+// Run opens the pull requests of the outbox and sends the posts whenever this hub leads, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
+	var posting sync.WaitGroup
+	defer posting.Wait()
+	posting.Go(func() { s.runPosts(ctx) })
 	wake := func() <-chan struct{} { return s.DB.Watch(branches.Topic) }
 	loop.Pool{What: "open pull requests", Wake: wake, Find: func(ctx context.Context) (loop.Jobs, error) {
 		due, err := s.due(ctx, s.Registry.List()...)

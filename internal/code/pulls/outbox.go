@@ -106,9 +106,12 @@ func Cancel(tx *store.Tx, project projects.Key, issue int) error {
 	return tx.Exec(`DELETE FROM pull_outbox WHERE project = $1 AND number = $2`, project, issue)
 }
 
-// Retry makes an issue's undelivered commits and its pull request due now.
+// Retry makes an issue's undelivered commits, its pull request and its posts due now.
 func Retry(tx *store.Tx, project projects.Key, issue int) error {
 	if err := branches.Retry(tx, project, issue); err != nil {
+		return err
+	}
+	if err := tx.Exec(`UPDATE pull_posts SET due_at = $3 WHERE project = $1 AND number = $2`, project, issue, tx.Now()); err != nil {
 		return err
 	}
 	return tx.Exec(`UPDATE pull_outbox SET due_at = $3, tries = 0, problem = '', permanent = FALSE WHERE project = $1 AND number = $2`, project, issue, tx.Now())

@@ -14,7 +14,10 @@ import (
 	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/code/mergequeue"
 	"github.com/leasehub/leasehub/internal/code/pullinfo"
+	"github.com/leasehub/leasehub/internal/code/pulls"
+	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/projects"
+	"github.com/leasehub/leasehub/store"
 )
 
 // PlanMerge prepares a merge, pinned to the head commit and the base branch. It refuses a
@@ -65,6 +68,11 @@ func (s Service) planDirectMerge(ctx context.Context, p *projects.Project, numbe
 	if plan.Guard == "" && len(pull.ChecksIn(forge.CheckPending)) > 0 {
 		plan.Guard = "its checks have not finished"
 	}
+	if plan.Guard == "" {
+		if plan.Guard, err = s.lacksApprovals(ctx, p, number, pull.HeadCommit); err != nil {
+			return plan, err
+		}
+	}
 	plan.Summary = fmt.Sprintf("Merge %s#%d into %s: %s", p.FullName(), number, pull.Base, pull.Title)
 	plan.Preview = pull.Preview(string(method), paths, func() (io.ReadCloser, error) { return manager.PullRequestDiff(ctx, number) })
 	plan.Run = func(ctx context.Context) (api.Merged, error) {
@@ -81,6 +89,21 @@ func (s Service) planDirectMerge(ctx context.Context, p *projects.Project, numbe
 		return api.Merged{Status: "merged", Number: number, HeadCommit: pull.HeadCommit, Base: pull.Base}, nil
 	}
 	return plan, nil
+}
+
+// lacksApprovals says so if an issue's pull request does not have those of reviewing agents.
+func (s Service) lacksApprovals(ctx context.Context, p *projects.Project, number int, head string) (string, error) {
+	return store.Get(ctx, s.DB, func(tx *store.Tx) (string, error) {
+		issue, err := pulls.IssueOf(tx, p.Key, number)
+		if issue == 0 {
+			return "", err
+		}
+		request, err := reviews.Load(tx, p.Key, issue)
+		if has := request.ApprovalsOf(head); has < p.Review.Approvals {
+			return fmt.Sprintf("it has %d of the %d approvals that it needs from reviewing agents", has, p.Review.Approvals), err
+		}
+		return "", err
+	})
 }
 
 // allowedMethod lets the default method give way to one that the repository allows. One

@@ -9,6 +9,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"net/http"
 	"strings"
@@ -22,6 +23,9 @@ import (
 	"github.com/leasehub/leasehub/internal/serve/refusal"
 	"github.com/leasehub/leasehub/projects"
 )
+
+// reviewBranch shows a reviewer its pinned commit, which may be a fork's. The forge has no such branch.
+const reviewBranch = "leasehub/review"
 
 // Gateway serves all below /git/.
 type Gateway struct{ *app.App }
@@ -91,6 +95,9 @@ func (s *session) serve(ctx context.Context) (err error) {
 	case "GET /info/refs git-upload-pack":
 		// Reading needs no lease, but naming a live one renews it.
 		_, unleased := s.Publish.Hold(ctx, s.caller, s.project, s.leaseID)
+		if errors.Is(unleased, coordinator.ErrReviewing) {
+			_, unleased = s.Coordinator.KeepAlive(ctx, s.caller, s.leaseID, coordinator.Usage{})
+		}
 		return s.advertise(ctx, unleased == nil)
 	case "GET /info/refs git-receive-pack":
 		if _, err := s.Publish.Hold(ctx, s.caller, s.project, s.leaseID); err != nil {
@@ -139,13 +146,16 @@ func (s *session) view(ctx context.Context) (*worktree.View, error) {
 	if s.inSubmodule || s.wantsSetup {
 		return s.readOnlyView(ctx)
 	}
-	own := 0
+	var own coordinator.LeaseInfo
 	if lease, none := s.Coordinator.GetLease(ctx, s.caller, s.leaseID); none == nil && lease.ProjectKey == s.project.Key {
-		own = lease.IssueNumber
+		own = *lease
 	}
-	overlay, err := s.Publish.Overlay(ctx, s.project.Key, own)
+	overlay, err := s.Publish.Overlay(ctx, s.project.Key, own.IssueNumber)
 	if err != nil {
 		return nil, err
+	}
+	if own.Reviews != "" {
+		overlay[reviewBranch] = own.Reviews
 	}
 	return s.Copies.Of(s.project.Key).View(ctx, overlay,
 		"http.receivePack=true", "receive.fsckObjects=true", "receive.hideRefs=refs/leasehub",

@@ -32,16 +32,19 @@ func (r *Repo) SetStatus(commit, name, state string) {
 }
 
 func (r *Repo) setCheck(latest check) {
-	r.Server.locked(func() {
-		latest.repo, latest.id, latest.at = r, r.Server.newID(), r.Server.now()
-		if latest.isJob && latest.run == nil {
-			latest.run = r.usualRun(latest.commit)
-		}
-		r.checks = append(slices.DeleteFunc(r.checks, func(c check) bool {
-			apart := c.run != latest.run && (c.run != nil && !c.run.followsJobs || latest.run != nil && !latest.run.followsJobs)
-			return !apart && c.isRun == latest.isRun && c.commit == latest.commit && c.name == latest.name
-		}), latest)
-	})
+	r.Server.locked(func() { r.putCheck(latest) })
+}
+
+func (r *Repo) putCheck(latest check) check {
+	latest.repo, latest.id, latest.at = r, r.Server.newID(), r.Server.now()
+	if latest.isJob && latest.run == nil {
+		latest.run = r.usualRun(latest.commit)
+	}
+	r.checks = append(slices.DeleteFunc(r.checks, func(c check) bool {
+		apart := c.run != latest.run && (c.run != nil && !c.run.followsJobs || latest.run != nil && !latest.run.followsJobs)
+		return !apart && c.isRun == latest.isRun && c.commit == latest.commit && c.name == latest.name
+	}), latest)
+	return latest
 }
 
 func (r *Repo) checksOf(commit string, runs bool) []check {

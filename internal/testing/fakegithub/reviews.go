@@ -54,17 +54,20 @@ type lineComment struct {
 // Review adds a review to a pull request. A pending one shows to every token, where
 // GitHub shows it only to its author's.
 func (r *Repo) Review(number int, said Review) {
-	r.Server.locked(func() {
-		p := r.pull(number)
-		added := &review{Review: said, pull: p, id: r.Server.newID(), commit: p.headCommit, created: r.Server.now()}
-		p.reviews = append(p.reviews, added)
-		for _, comment := range said.Comments {
-			p.lineComments = append(p.lineComments, lineComment{comment, added, r.Server.newID()})
-		}
-		if said.State != Pending {
-			p.touch()
-		}
-	})
+	r.Server.locked(func() { r.pull(number).addReview(said) })
+}
+
+func (p *pull) addReview(said Review) *review {
+	r := p.repo
+	added := &review{Review: said, pull: p, id: r.Server.newID(), commit: p.headCommit, created: r.Server.now()}
+	p.reviews = append(p.reviews, added)
+	for _, comment := range said.Comments {
+		p.lineComments = append(p.lineComments, lineComment{comment, added, r.Server.newID()})
+	}
+	if said.State != Pending {
+		p.touch()
+	}
+	return added
 }
 
 // DismissReviews dismisses every request for changes to a pull request.

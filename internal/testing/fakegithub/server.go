@@ -140,6 +140,8 @@ func (s *Server) routes() http.Handler {
 		{http.MethodGet, "/pulls/{number}", onPull(getPull)},
 		{http.MethodPatch, "/pulls/{number}", onPull(editPull)},
 		{http.MethodGet, "/pulls/{number}/reviews", onPull(listReviews)},
+		{http.MethodPost, "/pulls/{number}/reviews", onPull(createReview)},
+		{http.MethodPost, "/statuses/{sha}", needs(Statuses, createStatus)},
 		{http.MethodGet, "/pulls/{number}/comments", onPull(listLineComments)},
 		{http.MethodGet, "/pulls/{number}/files", onPull(listPullFiles)},
 		{http.MethodPut, "/pulls/{number}/merge", onPull(mergePull)},
