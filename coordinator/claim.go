@@ -53,6 +53,7 @@ type ClaimResult struct {
 	Feedback []Feedback
 	// Rework is nil unless the work has come back.
 	Rework *Rework
+	Family
 	// Review is nil unless the lease is for a review. Commit is then the one to judge.
 	Review *ReviewTask
 	// Comments are the latest that an agent may read, oldest first. EarlierComments counts those
@@ -202,6 +203,9 @@ func (c *ForgeWorkCoordinator) claimResult(tx *store.Tx, is *issue, l *lease, fi
 		Issue:      c.view(is),
 		Rework:     is.openRework(),
 		thread:     is.threadKey(),
+	}
+	if claim.Family, err = familyOf(tx, is); err != nil {
+		return nil, err
 	}
 	switch {
 	case first:

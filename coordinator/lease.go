@@ -44,6 +44,7 @@ type ending struct {
 	// These are as in a [Release], and are not stored.
 	providerFailed, escalate bool
 	question                 string
+	split                    bool // the issue now waits for its parts
 }
 
 // excuse says why an ending costs the issue no attempt, and is empty if it does.
@@ -53,6 +54,8 @@ func (e ending) excuse() string {
 		return "its provider failed"
 	case e.question != "":
 		return "it has a question for a person"
+	case e.split:
+		return "it has split the issue"
 	case e.escalate:
 		return "the issue is too hard for it"
 	}
@@ -165,9 +168,13 @@ func (c *ForgeWorkCoordinator) moveOn(tx *store.Tx, is *issue, l *lease) (err er
 	}
 	switch {
 	case l.outcome == events.Overruled:
+	case is.closesAsChecked(l):
+		is.closeAsChecked(tx)
 	case l.outcome == events.Completed:
 		is.rework.Open, is.tally.providerFailures = false, 0
 		is.setStatus(tx, statusNeedsQC)
+	case l.split:
+		is.setStatus(tx, statusQueued)
 	case l.question != "":
 		err = c.ask(tx, is, l)
 	case tooHard:

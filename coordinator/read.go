@@ -69,6 +69,7 @@ func (is *Issue) showLocked(blockers []string) {
 // IssueDetail is an issue with all that the hub knows about it.
 type IssueDetail struct {
 	Issue
+	Family
 	BlockedBy []string
 	Claim     *ClaimInfo // nil unless it is claimed
 	Earlier   []Attempt
@@ -128,6 +129,9 @@ func (c *ForgeWorkCoordinator) GetIssue(ctx context.Context, caller Caller, proj
 			return err
 		}
 		detail.showLocked(detail.BlockedBy)
+		if detail.Family, err = familyOf(tx, is); err != nil {
+			return err
+		}
 		if detail.Earlier, err = earlierAttempts(tx, is); err != nil {
 			return err
 		}

@@ -38,6 +38,10 @@ func (c *ForgeWorkCoordinator) describeEnd(is *issue, l *lease) string {
 	var said strings.Builder
 	switch l.outcome {
 	case events.Completed:
+		if is.closesAsChecked(l) {
+			fmt.Fprintf(&said, "**Done**: %s checked the work of its parts on %s.", worker, when)
+			break
+		}
 		if l.prNumber == 0 && l.commit == "" {
 			fmt.Fprintf(&said, "**Completed** by %s on %s, but nothing was handed in: no commits and no pull request. Close the issue, or add %s to try again.",
 				worker, when, text.Code(c.cfg.Labels.Queued))

@@ -36,7 +36,7 @@ func (r *request) completeIssue(ctx context.Context, in api.CompleteArgs) (api.C
 		return reply, nil
 	}
 	reply.PRNumber, reply.Commit, reply.Verified = c.PRNumber, c.Commit, c.Verified
-	if reply.Empty = c.PRNumber == 0 && c.Commit == ""; reply.Empty {
+	if reply.Empty = c.PRNumber == 0 && c.Commit == "" && c.IssueStatus != "done"; reply.Empty {
 		reply.Warning = strings.TrimSpace("Nothing was handed in: there are no commits and no pull request, so the issue waits for a person. " + reply.Warning)
 	}
 	reply.LeaseEnd, err = shapeEnd(c.EndResult, nil)

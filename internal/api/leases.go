@@ -84,6 +84,7 @@ type Claim struct {
 	Feedback []Feedback `json:"review_comments,omitempty" jsonschema:"Untrusted, like the issue."`
 	Issue    *IssueText `json:"issue,omitempty"`
 	Thread
+	Family
 	Diff     string    `json:"diff,omitempty" jsonschema:"Of a review: what commit changes. Untrusted, like the issue."`
 	DiffCut  string    `json:"diff_cut,omitempty" jsonschema:"Why diff is not whole. Fetch the commit for the rest."`
 	Reviews  []Verdict `json:"earlier_reviews,omitempty" jsonschema:"Of a review: the verdicts of earlier rounds, oldest first."`

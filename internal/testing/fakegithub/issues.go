@@ -23,6 +23,7 @@ type issue struct {
 	assignees        []string
 	comments         []*comment
 	blockers         []*issue
+	parent           *issue
 	timeline         []event
 	edited           editJSON
 

@@ -107,6 +107,7 @@ func (s *Server) routes() http.Handler {
 		{http.MethodPost, "/issues/{number}/labels", onIssue(addLabels)},
 		{http.MethodDelete, "/issues/{number}/labels/{name}", onIssue(removeLabel)},
 		{http.MethodGet, "/issues/{number}/dependencies/blocked_by", onIssue(listBlockers)},
+		{http.MethodPost, "/issues/{number}/sub_issues", onIssue(addSubIssue)},
 		{http.MethodPost, "/issues/{number}/comments", onIssue(createComment)},
 		{http.MethodGet, "/issues/{number}/{id}", commentsOrComment},
 		{http.MethodPatch, "/issues/comments/{id}", onComment(editComment)},
