@@ -172,7 +172,10 @@ func (is *issue) setStatus(tx *store.Tx, status string) {
 // save stores the hub's state of a locked issue, and brings the ready queue and
 // the outbox in line with it.
 func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
-	var err error
+	err := c.leaveReview(tx, is)
+	if err != nil {
+		return err
+	}
 	is.closing = is.closing && is.Open && is.status == statusDone
 	if !is.contends() {
 		is.conflicts, is.waitsFor = nil, 0

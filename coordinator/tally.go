@@ -160,6 +160,13 @@ func (c *ForgeWorkCoordinator) unpark(tx *store.Tx, k issueKey) error {
 	if last != nil && !last.wasQueued && last.outcome != events.Completed && is.kin.parts == 0 { // It was claimed by number, and nobody has queued it.
 		status, kind, note = statusNone, events.StatusChanged, "**Open** again: "+why+"."
 	}
+	resume, err := statusToResume(tx, is)
+	if err != nil {
+		return err
+	}
+	if resume == statusNeedsQC {
+		status, kind, note = resume, events.StatusChanged, "**In review** again: "+why+"."
+	}
 	is.setStatus(tx, status)
 	is.note.set(note)
 	return cmp.Or(is.record(tx, events.Event{Kind: kind, Actor: events.Hub, Detail: why}), c.save(tx, is))
