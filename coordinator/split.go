@@ -64,7 +64,7 @@ func (c *ForgeWorkCoordinator) splitLease(ctx context.Context, caller Caller, le
 	if err = cmp.Or(err, usage.check()); err != nil {
 		return nil, err
 	}
-	how := ending{outcome: events.Released, message: s.describe(), usage: usage}
+	how := ending{outcome: events.Released, message: s.describe(), usage: usage, split: true}
 	_, err = c.finish(ctx, caller, leaseID, how, func(tx *store.Tx, is *issue, l *lease) error {
 		earlier, err := loadParts(tx, is)
 		switch own := slices.IndexFunc(earlier, func(p part) bool { return p.leaseID == l.id }); {
@@ -77,8 +77,8 @@ func (c *ForgeWorkCoordinator) splitLease(ctx context.Context, caller Caller, le
 			return newError(Conflict, fmt.Sprintf("this lease has split %s#%d already, into other parts", is.project.Name, is.Number), "Call get_issue to see them")
 		case !l.live():
 			return l.lost(is)
-		case !is.leased:
-			return newError(NotReady, "this lease is not for work on the issue", "Call complete_issue or release_issue")
+		case l.isReview:
+			return newError(NotReady, "this lease is for a review, which cannot be split", "Call complete_issue or release_issue")
 		}
 		return c.storeSplit(tx, is, s, earlier, l.id, l.wasQueued)
 	})

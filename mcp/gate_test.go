@@ -34,6 +34,7 @@ var contract = map[string]struct {
 	"get_issue":       {viewer, `{"number": 1}`, false},
 	"add_comment":     {worker, `{"number": 1, "body": "b"}`, false},
 	"create_issue":    {worker, `{"title": "t"}`, false},
+	"split_issue":     {worker, `{"parts": [{"title": "t"}]}`, false},
 	"list_projects":   {viewer, `{}`, false},
 	"get_action":      {viewer, `{"action_id": "x"}`, false},
 

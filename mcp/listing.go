@@ -47,7 +47,7 @@ func (t *tool) listing() *sdk.Tool {
 	return &sdk.Tool{
 		Name:         t.name,
 		Description:  t.description,
-		InputSchema:  t.input.Schema(),
+		InputSchema:  t.listedInput,
 		OutputSchema: t.output,
 		Annotations: &sdk.ToolAnnotations{
 			ReadOnlyHint:    t.effect == reads,

@@ -27,7 +27,7 @@ type toolset struct {
 // docs/tools.md all follow from it.
 var manifest = sync.OnceValue(func() []toolset {
 	return []toolset{
-		{"work", "Take issues, keep them and hand them back.", coordinator.Viewer, workTools()},
+		{"work", "Take issues, keep them and hand them back.", coordinator.Viewer, append(workTools(), splitTool())},
 		{"watch", "See how runs stand. Their logs, artifacts and worktrees are for their owners and for managers.", coordinator.Viewer, watchTools()},
 		{"repo", "Read and change files, branches and pull requests.", coordinator.Viewer, repoTools()},
 		{"manage", "Steer the backlog and see what the fleet is doing.", coordinator.Manager, manageTools()},
@@ -64,6 +64,8 @@ type tool struct {
 	spec
 	input  *jsonschema.Resolved
 	output *jsonschema.Schema
+	// listedInput is the schema that clients are shown. Calls are checked against input.
+	listedInput *jsonschema.Schema
 	// decode reads arguments that fit the input schema.
 	decode func(json.RawMessage) (invocation, error)
 	// canWait says that a call can be held for a person. One about leases or about
@@ -101,6 +103,7 @@ func define[In, Out any](s spec, handler func(*request, context.Context, In) (Ou
 // definePlanned makes a tool of a handler that first looks at what it would do.
 func definePlanned[In, Out any](s spec, planner func(*request, context.Context, In) (actions.Plan[Out], error)) *tool {
 	t := &tool{spec: s, input: inputSchema[In](), output: outputSchema[Out]()}
+	t.listedInput = t.input.Schema()
 	t.decode = func(arguments json.RawMessage) (invocation, error) {
 		var in In
 		inv := invocation{

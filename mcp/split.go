@@ -5,14 +5,20 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 )
 
+// splitTool does not spell out usage, which the tools beside it do, because every agent reads its schema.
 func splitTool() *tool {
-	return define(spec{"split_issue",
-		"Split a big issue and end its lease. Managers may give number.",
+	t := define(spec{"split_issue",
+		"Split a big issue, ending its lease; managers give number.",
 		coordinator.Worker, 1, settles}, (*request).splitIssue)
+	t.listedInput = t.input.Schema().CloneSchemas()
+	t.listedInput.Properties["usage"] = &jsonschema.Schema{Type: "object"}
+	return t
 }
 
 func (r *request) splitIssue(ctx context.Context, in api.SplitIssueArgs) (api.Split, error) {

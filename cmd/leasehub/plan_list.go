@@ -51,7 +51,7 @@ func (w *wordList) UnmarshalJSON(data []byte) error {
 	for _, item := range items {
 		var word string
 		var number json.Number
-		if json.Unmarshal(item, &word) != nil && json.Unmarshal(item, &number) != nil {
+		if string(item) == "null" || json.Unmarshal(item, &word) != nil && json.Unmarshal(item, &number) != nil {
 			return fmt.Errorf("%s is neither a text nor a number", item)
 		}
 		*w = append(*w, word+number.String())

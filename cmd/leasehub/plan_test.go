@@ -56,6 +56,7 @@ func TestABadPlanIsRefusedWithTheCause(t *testing.T) {
 		"- title: A\n---\n- title: B":        "more than one YAML document",
 		"- body: A":                          "index 0 has no title",
 		"[\n{\"title\": \"A\",}]":            "line 2",
+		`[{"title": "A", "after": [null]}]`:  "null is neither",
 		`[{"title": "A", "after": [5]}]`:     `comes after "5"`,
 		`[{"title": "A", "colour": "blue"}]`: `unknown field "colour"`,
 	} {
