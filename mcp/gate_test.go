@@ -70,6 +70,7 @@ var contract = map[string]struct {
 	"list_issues":         {viewer, `{}`, false},
 	"queue_issues":        {manager, `{"numbers": [1]}`, false},
 	"update_issue":        {manager, `{"number": 1, "title": "t"}`, false},
+	"answer_issue":        {manager, `{"number": 1, "answer": "a"}`, false},
 	"revoke_lease":        {manager, `{"number": 1}`, false},
 	"set_project":         {manager, `{"project": "api"}`, false},
 	"set_project_phase":   {manager, `{"phase": "design"}`, false},
