@@ -44,9 +44,17 @@ func (c *ForgeWorkCoordinator) requeueAnswered(tx *store.Tx, is *issue, by, acto
 	if is.tally.parkedFor != parkedForQuestion || !is.Open {
 		return nil
 	}
-	is.setStatus(tx, statusQueued)
-	is.note.set(fmt.Sprintf("**Queued** again: %s has answered.", text.Code(by)))
-	err := is.record(tx, events.Event{Kind: events.Queued, Actor: cmp.Or(actor, events.Forge), Detail: by + " answered its question"})
+	status, err := statusToResume(tx, is)
+	if err != nil {
+		return err
+	}
+	kind, state := events.Queued, "Queued"
+	if status == statusNeedsQC { // It was a reviewer who asked.
+		kind, state = events.StatusChanged, "In review"
+	}
+	is.setStatus(tx, status)
+	is.note.set(fmt.Sprintf("**%s** again: %s has answered.", state, text.Code(by)))
+	err = is.record(tx, events.Event{Kind: kind, Actor: cmp.Or(actor, events.Forge), Detail: by + " answered its question"})
 	return cmp.Or(err, c.save(tx, is))
 }
 

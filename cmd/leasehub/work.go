@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/signal"
@@ -17,7 +18,10 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/cli/client"
 	"github.com/leasehub/leasehub/internal/cli/runner"
+	"github.com/leasehub/leasehub/internal/hub"
 	"github.com/leasehub/leasehub/internal/run/agent"
 )
 
@@ -41,8 +45,20 @@ func workCommand(s *settings) *cobra.Command {
 			"Ctrl-C finishes the issues in hand. A second one saves their work to their branches and releases them.",
 		Example: "  leasehub work claude -n 8\n  leasehub work codex --drain --label bug\n  leasehub work --allow-host model.example.com --env MODEL_KEY -- my-agent --headless",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := flags.configure(&opts, s, cmd, args); err != nil {
+			cfg, err := s.config(config.Locate)
+			if err != nil {
 				return err
+			}
+			ownToken := strings.TrimSpace(os.Getenv("LEASEHUB_TOKEN")) != ""
+			if err := flags.configure(&opts, s, cfg, args, cmd.ArgsLenAtDash()); err != nil {
+				return err
+			}
+			if opts.Kind == api.KindReview && !ownToken {
+				lock, err := asReviewer(cmd.Context(), cfg, opts.Hub)
+				if err != nil {
+					return err
+				}
+				defer lock.Close()
 			}
 			return work(cmd, opts)
 		},
@@ -52,6 +68,9 @@ func workCommand(s *settings) *cobra.Command {
 	f.BoolVar(&opts.Drain, "drain", false, "end when nothing is ready, running, or in checks or the merge queue")
 	projectFlag(cmd, &opts.Project)
 	f.StringArrayVarP(&opts.Labels, "label", "l", nil, "take only issues with this `label`; may be repeated")
+	f.StringVar(&opts.Kind, "kind", api.KindWork, "what the agents do: work, or review")
+	completeFlag(cmd, "kind", oneOf(api.KindWork, api.KindReview))
+	complexityFlag(cmd, &opts.MaxComplexity)
 	f.StringVar(&opts.Name, "name", "", "the `name` that people see (default AGENT@HOST)")
 	f.StringSliceVar(&flags.hosts, "allow-host", nil, "a further `host` that the agent may reach, such as a package registry; may be repeated")
 	f.StringArrayVar(&flags.readOnly, "read-only", nil, "a `folder` that the agent may read, such as a toolchain; its bin goes on PATH; may be repeated")
@@ -63,15 +82,14 @@ func workCommand(s *settings) *cobra.Command {
 }
 
 // configure completes the options from the flags, the arguments and the config, if there is one.
-func (f workFlags) configure(opts *runner.Options, s *settings, cmd *cobra.Command, args []string) error {
+func (f workFlags) configure(opts *runner.Options, s *settings, cfg *config.Config, args []string, dash int) error {
 	if opts.Slots < 1 || opts.Slots > maxSlots {
 		return exitUsage.errorf("-n must be from 1 to %d", maxSlots)
 	}
-	cfg, err := s.config(config.Locate)
-	if err != nil {
-		return err
+	if opts.Kind != api.KindWork && opts.Kind != api.KindReview {
+		return exitUsage.errorf("--kind is %q; write work or review", opts.Kind)
 	}
-	name, worker, err := chooseAgent(cfg, args, cmd.ArgsLenAtDash())
+	name, worker, err := chooseAgent(cfg, args, dash)
 	if err != nil {
 		return exitError{err, exitUsage}
 	}
@@ -92,6 +110,20 @@ func (f workFlags) configure(opts *runner.Options, s *settings, cmd *cobra.Comma
 	opts.Program, err = os.Executable()
 	// An agent without a sandbox inherits the rest.
 	return errors.Join(err, os.Unsetenv("LEASEHUB_TOKEN"), os.Unsetenv("LEASEHUB_AGENT_TOKEN"))
+}
+
+// asReviewer gives a client of the config's hub a token of its own, since the hub's worker token wrote the code.
+func asReviewer(ctx context.Context, cfg *config.Config, c *client.Client) (lock io.Closer, err error) {
+	if _, err := client.Send[struct{}](ctx, c, "ping", struct{}{}); err != nil {
+		return nil, err
+	}
+	token, lock, err := hub.ReviewerToken(ctx, cfg)
+	locate := c.Locate
+	c.Locate = func() (string, string, error) {
+		address, _, err := locate()
+		return address, token, err
+	}
+	return lock, err
 }
 
 func (f workFlags) apply(opts *runner.Options) (err error) {

@@ -51,26 +51,24 @@ func readLine(path string) (string, error) {
 
 func (h *Hub) publish(ctx context.Context) error {
 	for _, role := range []coordinator.Role{coordinator.Admin, coordinator.Worker} {
-		if err := h.ensureToken(ctx, role); err != nil {
+		if _, err := ensureToken(ctx, h.app.Tokens, tokenFile(h.cfg, role), auth.Grant{Name: "local-" + string(role), Role: role}); err != nil {
 			return fmt.Errorf("making %s: %w", tokenFile(h.cfg, role), err)
 		}
 	}
 	return maybe.WriteFile(filepath.Join(h.cfg.DataDir, urlFile), []byte(h.URL+"\n"), 0o600)
 }
 
-// ensureToken makes a new token for a role unless its file holds one that works.
-func (h *Hub) ensureToken(ctx context.Context, role coordinator.Role) error {
-	tokens := h.app.Tokens
-	secret, _ := LocalToken(h.cfg, role) // No file is like a token that does not work.
+// ensureToken returns the token in a file, after making a new one unless that works.
+func ensureToken(ctx context.Context, tokens *auth.Tokens, path string, grant auth.Grant) (secret string, err error) {
+	secret, _ = readLine(path) // No file is like a token that does not work.
 	if _, err := tokens.Authenticate(ctx, secret); !errors.Is(err, api.Unauthorized) {
-		return err
+		return secret, err
 	}
 	// Other hubs on this database have tokens of their own.
-	secret, err := tokens.CreateNumbered(ctx, auth.Grant{Name: "local-" + string(role), Role: role})
-	if err != nil {
-		return err
+	if secret, err = tokens.CreateNumbered(ctx, grant); err != nil {
+		return "", err
 	}
-	return maybe.WriteFile(tokenFile(h.cfg, role), []byte(secret+"\n"), 0o600)
+	return secret, maybe.WriteFile(path, []byte(secret+"\n"), 0o600)
 }
 
 // keepSecret returns the random text in a file of the data folder, making it the first time.

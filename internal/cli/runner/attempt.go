@@ -36,6 +36,7 @@ type attempt struct {
 	log      *os.File
 	clone    clone
 	progress progress
+	news     news
 	turns    int
 	// unsaved is whether the clone may hold work that the hub lacks.
 	unsaved bool
@@ -51,16 +52,21 @@ const (
 	failed                  // released, at the cost of one of the issue's attempts
 	notItsFault             // released at no cost: the provider or the machine failed
 	interrupted             // released at no cost, since the runner was told to stop
+	asked                   // released with a question for a person
+	escalated               // released as too hard
+	split                   // ended by splitting the issue
 	lost                    // the hub ended the lease
 )
 
 type outcome struct {
 	kind outcomeKind
 	said string
+	// question is that of an outcome which is asked.
+	question string
 }
 
-func failure(kind outcomeKind, format string, args ...any) outcome {
-	return outcome{kind, fmt.Sprintf(format, args...)}
+func newOutcome(kind outcomeKind, format string, args ...any) outcome {
+	return outcome{kind: kind, said: fmt.Sprintf(format, args...)}
 }
 
 func (r *Runner) newAttempt(claim api.Claim, slot int) *attempt {
@@ -95,12 +101,12 @@ func (a *attempt) run(working context.Context) outcome {
 	var o outcome
 	var err error
 	if a.log, err = os.OpenFile(a.logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
-		o = failure(notItsFault, "the runner cannot write its log: %v", err)
+		o = newOutcome(notItsFault, "the runner cannot write its log: %v", err)
 	} else {
 		defer a.log.Close()
 		o = a.work(held, agentCtx)
 	}
-	if stopBeating(); o.kind != completed && o.kind != lost {
+	if stopBeating(); o.kind != completed && o.kind != split && o.kind != lost {
 		o = a.release(held, o)
 	}
 	a.note(a.describe(o))
@@ -116,10 +122,11 @@ func (a *attempt) run(working context.Context) outcome {
 
 func (a *attempt) release(ctx context.Context, o outcome) outcome {
 	_, err := call[api.LeaseEnd](ctx, a.hub, "release_issue", api.ReleaseArgs{
-		LeaseArgs: a.lease(), Reason: text.Shorten(text.Clean(o.said), maxText), Usage: a.progress.usage(), ProviderFailed: o.kind != failed,
+		LeaseArgs: a.lease(), Reason: text.Shorten(text.Clean(o.said), maxText), Usage: a.progress.usage(),
+		ProviderFailed: o.kind == notItsFault || o.kind == interrupted, Question: text.Shorten(o.question, maxText), Escalate: o.kind == escalated,
 	})
 	if err != nil {
-		return outcome{lost, message(cmp.Or(context.Cause(ctx), err))}
+		return newOutcome(lost, "%s", message(cmp.Or(context.Cause(ctx), err)))
 	}
 	return o
 }
@@ -141,12 +148,19 @@ func (a *attempt) keepAlive(ctx context.Context) {
 // heartbeat waits for the hub, and reports whether the lease lives.
 func (a *attempt) heartbeat(ctx context.Context, note string) bool {
 	used := a.progress.usage()
-	_, err := call[api.Heartbeat](ctx, a.hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: a.lease(), Note: note, Usage: used})
+	beat, err := call[api.Heartbeat](ctx, a.hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: a.lease(), Note: note, Usage: used})
 	if used.OutputTokens > 0 {
 		a.backoff.succeeded(a.started) // The provider answers.
 	}
 	if isLost(err) {
 		a.lose(err)
+	}
+	var edited api.IssueText
+	if beat.IssueChanged {
+		edited = a.readIssue(ctx)
+	}
+	if err := a.noteNews(beat, edited); err != nil {
+		a.opts.Log(a.name() + " cannot be told the news: " + err.Error())
 	}
 	return ctx.Err() == nil && !isLost(err)
 }
@@ -161,6 +175,12 @@ func (a *attempt) describe(o outcome) string {
 	switch o.kind {
 	case completed:
 		verb = "completed"
+	case asked:
+		verb, o.said = "asks a person", o.question
+	case escalated:
+		verb = "escalated"
+	case split:
+		verb = "split"
 	case lost:
 		verb = "lost its lease"
 	}
@@ -168,7 +188,7 @@ func (a *attempt) describe(o outcome) string {
 	if cost := a.progress.usage().CostUSD; cost > 0 {
 		line += fmt.Sprintf(" and $%.2f", cost)
 	}
-	if line += ": " + text.Shorten(text.Line(o.said), 400); o.kind != completed {
+	if line += ": " + text.Shorten(text.Line(o.said), 400); o.kind == failed || o.kind == notItsFault || o.kind == lost {
 		line += "; the log is " + a.logPath
 	}
 	if a.unsaved {

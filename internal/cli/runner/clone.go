@@ -29,7 +29,7 @@ type clone struct {
 
 func (a *attempt) workDir() string { return filepath.Join(a.dir, "work") }
 
-// makeClone checks the branch out, or a new one from the base.
+// makeClone checks out the branch, a new one from the base, or the commit to be reviewed.
 func (a *attempt) makeClone(ctx context.Context) error {
 	c := &a.clone
 	if err := errors.Join(worktree.Remove(a.dir), os.MkdirAll(a.dir, 0o700)); err != nil {
@@ -39,12 +39,18 @@ func (a *attempt) makeClone(ctx context.Context) error {
 		return err
 	}
 	c.start = cmp.Or(c.pushed, c.base.Commit)
+	if a.reviews() {
+		c.start = a.claim.Commit
+		if err := need(ctx, c.cache, c.gateway, c.start); err != nil {
+			return err
+		}
+	}
 	c.handed = c.start
-	if err := c.cache.Checkout(ctx, a.workDir(), a.claim.Branch, c.start, a.opts.Name); err != nil {
+	if err := c.cache.Checkout(ctx, a.workDir(), cmp.Or(a.claim.Branch, "review"), c.start, a.opts.Name); err != nil {
 		return err
 	}
-	if left := leftCommit(a.claim); left != "" && c.cache.Require(ctx, left) != nil {
-		if err := c.cache.FetchCommit(ctx, c.gateway, left); err != nil {
+	if left := leftCommit(a.claim); left != "" {
+		if err := need(ctx, c.cache, c.gateway, left); err != nil {
 			a.note("the last holder's commit cannot be fetched: " + err.Error())
 		}
 	}
@@ -76,6 +82,14 @@ func (a *attempt) fetch(ctx context.Context) error {
 	return err
 }
 
+// need fetches a commit that the cache lacks by its id, as it must one that is on no branch.
+func need(ctx context.Context, cache *worktree.Copy, from gateway, commit string) error {
+	if cache.Require(ctx, commit) == nil {
+		return nil
+	}
+	return cache.FetchCommit(ctx, from, commit)
+}
+
 // fill gives a new checkout its LFS files and submodules. The agent can do without those that the hub does not serve.
 func (a *attempt) fill(ctx context.Context, cache *worktree.Copy, from gateway, dir, commit string) error {
 	if err := cache.FillLFS(ctx, from, dir); forge.Permanent(err) {
@@ -103,10 +117,8 @@ func (a *attempt) checkoutSubmodule(ctx context.Context, from gateway, parent st
 			return err
 		}
 	}
-	if cache.Require(ctx, link.Commit) != nil {
-		if err := cache.FetchCommit(ctx, from, link.Commit); err != nil {
-			return err
-		}
+	if err := need(ctx, cache, from, link.Commit); err != nil {
+		return err
 	}
 	if err := cache.CheckoutSubmodule(ctx, parent, link); err != nil {
 		return err

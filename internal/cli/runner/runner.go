@@ -30,6 +30,8 @@ type Options struct {
 	Drain   bool
 	Project string
 	Labels  []string
+	// Kind and MaxComplexity are as request_work takes them.
+	Kind, MaxComplexity string
 
 	// Sandbox has the agent's limits and toolchains, and Hidden what it must not see in those.
 	Sandbox   config.Sandbox
@@ -127,7 +129,7 @@ func (r *Runner) nextClaim(ctx context.Context) (api.Claim, error) {
 func (r *Runner) request(ctx context.Context, wait api.Seconds) (api.Claim, error) {
 	keyed := *r.hub.client
 	keyed.IdempotencyKey = rand.Text()
-	args := api.RequestWorkArgs{Labels: r.opts.Labels, WorkerID: r.opts.Name, WaitSeconds: &wait}
+	args := api.RequestWorkArgs{Kind: r.opts.Kind, Labels: r.opts.Labels, MaxComplexity: r.opts.MaxComplexity, WorkerID: r.opts.Name, WaitSeconds: &wait}
 	args.Project = r.opts.Project
 	ask := func(ctx context.Context) (api.Claim, error) {
 		return client.Call[api.Claim](ctx, &keyed, "request_work", args)

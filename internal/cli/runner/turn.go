@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -26,6 +27,11 @@ const followInterval = 250 * time.Millisecond
 type turn struct {
 	// ended is completed, with the agent's summary, if the agent holds its work to be done.
 	ended outcome
+	// report has had its secrets masked. It is empty if there is none, or if it is invalid.
+	report  agent.Report
+	invalid error
+	// mends is whether the turn followed a failure of verify.
+	mends bool
 }
 
 // runTurn runs the agent until it ends, or ctx does. Either way all its processes are gone after it.
@@ -41,7 +47,7 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 		ended, err = task.Start(a.opts.Program, spec)
 	}
 	if err != nil {
-		return turn{failure(notItsFault, "the runner cannot start the agent: %v", err)}
+		return turn{ended: newOutcome(notItsFault, "the runner cannot start the agent: %v", err)}
 	}
 	a.unsaved = true
 	defer context.AfterFunc(ctx, spec.Stop)()
@@ -60,31 +66,50 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 	if _, err := readArtifact(artifacts, agent.UsageFile, agent.ParseUsage); err != nil && !errors.Is(err, os.ErrNotExist) {
 		a.opts.Log(a.name() + " has an invalid " + agent.UsageFile + ": " + err.Error())
 	}
-	report, err := readArtifact(artifacts, agent.ReportFile, agent.ParseReport)
+	var t turn
+	t.report, err = readArtifact(artifacts, agent.ReportFile, func(content []byte) (agent.Report, error) {
+		return agent.ParseReport([]byte(secrets.Mask(string(content))))
+	})
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		a.opts.Log(a.name() + " has an invalid " + agent.ReportFile + ": " + err.Error())
+		t.invalid = fmt.Errorf("%s is invalid: %w", agent.ReportFile, err)
+		a.opts.Log(a.name() + ": " + t.invalid.Error())
 	}
-	o := judge(spec.Examine(), output, report)
-	o.said = strings.TrimSpace(text.Clean(secrets.Mask(o.said)))
-	return turn{o}
+	if t.ended = judge(spec.Examine(), output, t.report); !a.reviews() && t.ended.kind != notItsFault {
+		t.ended = cmp.Or(requestIn(t.report), t.ended)
+	}
+	t.ended.said = strings.TrimSpace(text.Clean(secrets.Mask(t.ended.said)))
+	return t
+}
+
+// requestIn returns what a report asks for in place of a completion, or the zero outcome.
+func requestIn(report agent.Report) outcome {
+	switch {
+	case report.Question != "":
+		return outcome{kind: asked, said: cmp.Or(summarize(report), "the agent has a question"), question: report.Question}
+	case len(report.Parts) > 0:
+		return outcome{kind: split}
+	case report.Escalate:
+		return outcome{kind: escalated, said: cmp.Or(summarize(report), "the agent finds it too hard")}
+	}
+	return outcome{}
 }
 
 // judge says what a turn's end means for the issue.
 func judge(end task.Autopsy, output *agent.Output, report agent.Report) outcome {
 	summary := cmp.Or(summarize(report), output.Summary())
 	if end.ExitCode == nil || *end.ExitCode == task.ExitNoSandbox {
-		return outcome{notItsFault, "the agent did not run to its end. " + end.Verdict}
+		return newOutcome(notItsFault, "the agent did not run to its end. %s", end.Verdict)
 	}
 	if why := output.ProviderFailure(*end.ExitCode); why != "" {
-		return outcome{notItsFault, "the agent's provider failed: " + why}
+		return newOutcome(notItsFault, "the agent's provider failed: %s", why)
 	}
 	switch status := strings.ToLower(strings.TrimSpace(report.Status)); {
 	case *end.ExitCode != 0:
-		return failure(failed, "the agent failed. %s %s", end.Verdict, cmp.Or(summary, output.LastLine()))
-	case slices.Contains([]string{"blocked", "partial", "failed"}, status):
-		return failure(failed, "the agent reports its work as %s. %s", status, summary)
+		return newOutcome(failed, "the agent failed. %s %s", end.Verdict, cmp.Or(summary, output.LastLine()))
+	case slices.Contains([]string{"blocked", "partial", "failed"}, status) && report.Verdict == "":
+		return newOutcome(failed, "the agent reports its work as %s. %s", status, summary)
 	}
-	return outcome{completed, summary}
+	return outcome{kind: completed, said: summary}
 }
 
 func summarize(report agent.Report) string {
@@ -102,17 +127,18 @@ func list(heading string, items []string) string {
 func (a *attempt) spec(dir, artifacts, input string) (task.Spec, error) {
 	launch, err := a.launch()
 	tmp := homeIn(a.dir)
-	if err := errors.Join(err, os.MkdirAll(artifacts, 0o700), os.MkdirAll(tmp, 0o700)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(artifacts, 0o700), os.MkdirAll(tmp, 0o700), a.noteNews(api.Heartbeat{}, api.IssueText{})); err != nil {
 		return task.Spec{}, err
 	}
 	box := a.cloneBox()
 	box.Toolchains = slices.Concat(box.Toolchains, launch.Toolchains)
-	box.Mounts = append(box.Mounts, a.mount(artifacts, true),
+	box.Mounts = append(box.Mounts, a.mount(artifacts, true), a.mount(a.newsFile(), false),
 		sandbox.Mount{Host: tmp, Path: "/tmp", Writable: true},
 		sandbox.Mount{Host: tmp, Path: "/dev/shm", Writable: true},
 		sandbox.Mount{Host: a.opts.Program, Path: inside + "/bin/leasehub"})
 	box.Env = slices.Concat(box.Env, launch.Env, []string{
 		"LEASEHUB_ISSUE=" + strconv.Itoa(a.claim.IssueNumber), "LEASEHUB_PROJECT=" + a.claim.Project, "LEASEHUB_ARTIFACTS=" + a.seenAt(artifacts),
+		"LEASEHUB_NEWS=" + a.seenAt(a.newsFile()),
 	})
 	spec := task.Spec{
 		Task: task.Task{Evidence: filepath.Join(dir, "evidence"), Control: filepath.Join(dir, "control")},

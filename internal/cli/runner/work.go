@@ -25,32 +25,38 @@ const (
 // Ctx lasts as long as the lease, and agentCtx as long as the agent may run.
 func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 	if a.claim.CloneURL == "" {
-		return failure(notItsFault, "the project has no repository to clone; give it a path or a forge in server.yaml")
+		return newOutcome(notItsFault, "the project has no repository to clone; give it a path or a forge in server.yaml")
 	}
 	a.progress.say("cloning")
 	if err := a.retryGit(agentCtx, a.makeClone); agentCtx.Err() != nil {
 		return a.stopped(ctx)
 	} else if err != nil {
-		return failure(notItsFault, "the runner cannot make a clone: %v", err)
+		return newOutcome(notItsFault, "the runner cannot make a clone: %v", err)
 	}
 
-	brief := a.brief(agentCtx)
+	write, handIn := a.brief, a.handIn
+	if a.reviews() {
+		write, handIn = a.reviewBrief, a.giveVerdict
+	}
+	brief := write(agentCtx)
+	var o outcome
+	var problem error
 	for input, corrections := brief, 0; ; {
 		turn := a.runTurn(agentCtx, input)
+		turn.mends = errors.Is(problem, api.VerifyFailed)
 		if ctx.Err() != nil {
 			return a.stopped(ctx)
 		}
-		o, problem := a.handIn(ctx, agentCtx, turn)
-		if problem == nil {
+		if o, problem = handIn(ctx, agentCtx, turn); problem == nil {
 			return o
 		}
 		if !errors.Is(problem, api.VerifyFailed) {
 			if corrections++; corrections > maxCorrections {
-				return failure(failed, "the work cannot be handed in: %s", message(problem))
+				return newOutcome(failed, "the work cannot be handed in: %s", message(problem))
 			}
 		}
 		if !a.heartbeat(ctx, "") { // The last failure of verify ends the lease.
-			return outcome{lost, message(problem)}
+			return newOutcome(lost, "%s", message(problem))
 		}
 		a.note("the work goes back to the agent: " + message(problem))
 		a.opts.Log(a.name() + " goes back to its agent: " + text.Shorten(text.Line(message(problem)), 200))
@@ -65,35 +71,37 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 	switch {
 	case ctx.Err() != nil || agentCtx.Err() != nil:
 		return a.stopped(ctx), nil
+	case t.ended.kind == split:
+		return a.split(ctx, t.report.Parts)
 	case t.ended.kind != completed:
 		return t.ended, nil
 	case errors.Is(err, worktree.ErrGit), errors.Is(err, forge.ErrRejected), errors.Is(err, forge.ErrConflict):
 		return outcome{}, err
 	case err != nil:
-		return failure(notItsFault, "the runner cannot push: %v", err), nil
+		return newOutcome(notItsFault, "the runner cannot push: %v", err), nil
 	}
 	// In a first turn the branch may have all that is needed already, from a holder who was lost.
 	switch differs, err := a.clone.changesBase(ctx, a.clone.handed); {
 	case err != nil:
-		return failure(notItsFault, "the runner cannot read the work: %v", err), nil
-	case !differs, !changed && a.turns > 1:
-		return failure(failed, "the agent changed nothing. %s", t.ended.said), nil
+		return newOutcome(notItsFault, "the runner cannot read the work: %v", err), nil
+	case !differs && len(a.claim.Parts) == 0, !changed && t.mends: // An issue whose parts are done may need nothing more.
+		return newOutcome(failed, "the agent changed nothing. %s", t.ended.said), nil
 	}
 
-	done, err := a.complete(agentCtx, t.ended.said)
+	done, err := a.complete(agentCtx, api.CompleteArgs{Summary: t.ended.said})
 	switch {
 	case err == nil:
-		return outcome{completed, describeCompletion(done)}, nil
+		return outcome{kind: completed, said: describeCompletion(done)}, nil
 	case agentCtx.Err() != nil:
 		return a.stopped(ctx), nil
 	case isLost(err):
-		return outcome{lost, message(err)}, nil
+		return newOutcome(lost, "%s", message(err)), nil
 	case errors.Is(err, api.SandboxUnavailable):
-		return outcome{notItsFault, message(err)}, nil
+		return newOutcome(notItsFault, "%s", message(err)), nil
 	case errors.Is(err, api.VerifyFailed), changed && (errors.Is(err, api.NotReady) || errors.Is(err, api.Conflict)):
 		return outcome{}, err
 	}
-	return failure(failed, "the hub did not take the work: %s. %s", message(err), t.ended.said), nil
+	return newOutcome(failed, "the hub did not take the work: %s. %s", message(err), t.ended.said), nil
 }
 
 // save commits and pushes what the agent left, and reports whether that was anything.
@@ -109,10 +117,26 @@ func (a *attempt) save(ctx context.Context) (changed bool, err error) {
 	return changed, err
 }
 
+// split ends the lease by splitting its issue. Parts that the hub refuses go back to the agent.
+func (a *attempt) split(ctx context.Context, parts []api.Part) (_ outcome, problem error) {
+	ctx, cancel := a.untilStopped(ctx)
+	defer cancel()
+	made, err := call[api.Split](ctx, a.hub, "split_issue", api.SplitIssueArgs{LeaseID: a.claim.LeaseID, Parts: parts, Usage: a.progress.usage()})
+	switch {
+	case isLost(err):
+		return newOutcome(lost, "%s", message(err)), nil
+	case err != nil:
+		return outcome{}, fmt.Errorf("the issue cannot be split so: %s", message(err))
+	case made.Status == api.SplitPending:
+		return newOutcome(split, "its %d parts wait for the forge", len(parts)), nil
+	}
+	return newOutcome(split, "its parts are %v", made.IssueNumbers), nil
+}
+
 // complete waits for the project's verify command, however long that takes.
-func (a *attempt) complete(ctx context.Context, summary string) (done api.Completion, err error) {
+func (a *attempt) complete(ctx context.Context, args api.CompleteArgs) (done api.Completion, err error) {
 	a.progress.say("completing")
-	args := api.CompleteArgs{LeaseArgs: a.lease(), Summary: text.Shorten(summary, maxText), Usage: a.progress.usage()}
+	args.LeaseArgs, args.Summary, args.Usage = a.lease(), text.Shorten(args.Summary, maxText), a.progress.usage()
 	// A heartbeat that meets the ended lease must not cut off the answer which says that it was completed.
 	ctx, cancel := a.untilStopped(ctx)
 	defer cancel()
@@ -137,6 +161,9 @@ func (a *attempt) untilStopped(ctx context.Context) (context.Context, context.Ca
 
 func describeCompletion(done api.Completion) string {
 	said := fmt.Sprintf("commit %.10s", done.Commit)
+	if done.Commit == "" {
+		said = "it needed no change"
+	}
 	if done.PRNumber != 0 {
 		said = fmt.Sprintf("pull request #%d", done.PRNumber)
 	}
@@ -149,12 +176,12 @@ func describeCompletion(done api.Completion) string {
 // stopped is the outcome of an attempt whose lease was lost, or whose runner was told to stop.
 func (a *attempt) stopped(ctx context.Context) outcome {
 	if ctx.Err() != nil {
-		return outcome{lost, message(context.Cause(ctx))}
+		return newOutcome(lost, "%s", message(context.Cause(ctx)))
 	}
-	if a.clone.pushed == "" || a.unsaved {
-		return outcome{interrupted, "the runner was stopped"}
+	if a.clone.pushed == "" || a.unsaved || a.reviews() {
+		return newOutcome(interrupted, "the runner was stopped")
 	}
-	return outcome{interrupted, "the runner was stopped; the unfinished work is on the branch"}
+	return newOutcome(interrupted, "the runner was stopped; the unfinished work is on the branch")
 }
 
 // retryGit repeats a step that talks to the gateway. Git's errors do not tell a hub that is

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/api"
@@ -34,21 +35,31 @@ func Instructions(w config.Worker) string {
 type Report struct {
 	Status, Summary string
 	Checks, Risks   []string // at most ten of each
+	// Only a runner acts on the rest: a question for a person, that the issue is too hard, the
+	// parts to split it into, and a reviewer's verdict with its comments.
+	Question string
+	Escalate bool
+	Parts    []api.Part
+	Verdict  string
+	Comments []api.LineComment
 }
 
 // ParseReport reads a ReportFile.
 func ParseReport(content []byte) (Report, error) {
 	var written struct {
-		Status, Summary string
-		Checks, Risks   entries
+		Report
+		Checks, Risks entries
 	}
 	if err := json.Unmarshal(withoutMark(content), &written); err != nil {
 		return Report{}, err
 	}
-	if written.Status+written.Summary == "" {
+	r := written.Report
+	r.Checks, r.Risks, r.Question = written.Checks, written.Risks, strings.TrimSpace(r.Question)
+	r.Verdict = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(strings.TrimSpace(r.Verdict)))
+	if r.Status+r.Summary+r.Question+r.Verdict == "" && !r.Escalate && len(r.Parts) == 0 {
 		return Report{}, errors.New("it has neither status nor summary")
 	}
-	return Report{written.Status, written.Summary, written.Checks, written.Risks}, nil
+	return r, nil
 }
 
 // ParseUsage reads a UsageFile. The model's name is as it was written.

@@ -177,6 +177,26 @@ func TestTheOverviewShowsABrakeAndALeaseWithoutACost(t *testing.T) {
 	signIn(s, coordinator.Manager).get("/report").has(http.StatusOK, "leasehub resume")
 }
 
+func TestAManagerAnswersTheQuestionThatThePageShowed(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	localSite(s, "api")
+	agent := s.As(coordinator.Manager)
+	agent.Call("create_issue", `{"title": "Listen", "body": "Use **TLS** <script>", "queue": true}`)
+	lease := agent.Call("request_work", `{}`).Get("lease_id")
+	agent.Call("heartbeat_issue", `{"lease_id": %q, "note": "Half way"}`, lease)
+	boss := signIn(s, coordinator.Manager)
+	boss.get("/").has(http.StatusOK, "Half way")
+	agent.Call("release_issue", `{"lease_id": %q, "reason": "unsure", "question": "Which *port*?"}`, lease)
+
+	boss.get("/report").has(http.StatusOK, "an agent asks: Which *port*?", "leasehub issue answer 1")
+	boss.get("/issue?number=1").has(http.StatusOK, "Which <em>port</em>?", "Answer and queue", "<strong>TLS</strong> &lt;script&gt;")
+	signIn(s, coordinator.Viewer).get("/issue?number=1").has(http.StatusOK, "Which <em>port</em>?").lacks("Answer and queue")
+	boss.post("/reply", "project=api&number=1&answer=80&shown=another").has(http.StatusConflict, "no longer the one that you saw")
+	boss.post("/reply", "project=api&number=1&answer=8443").has(http.StatusOK, "#1 has your answer")
+	agent.Call("request_work", `{}`).Want("comments.1.body", "8443").Want("comments.1.author", boss.name)
+}
+
 func TestAnUnknownAddressGetsAPageThatLeadsBack(t *testing.T) {
 	t.Parallel()
 	s := hubtest.New(t, "")
@@ -200,7 +220,7 @@ func TestAViewerIsRefusedEveryControl(t *testing.T) {
 	for path, form := range map[string]string{
 		"/new": "project=api&title=T", "/phase": "project=api&phase=design", "/revoke": "project=api&number=1",
 		"/requeue": "project=api&number=1", "/retry": "project=api&number=1", "/approve": "action=" + action,
-		"/reject": "action=" + action, "/cancel": "run=run_x", "/answer": "run=run_x&answer=yes",
+		"/reject": "action=" + action, "/cancel": "run=run_x", "/answer": "run=run_x&answer=yes", "/reply": "project=api&number=1&answer=yes",
 	} {
 		viewer.post(path, form).has(http.StatusForbidden, "This needs the ")
 		nobody.post(path, form).has(http.StatusUnauthorized, "nothing was changed")

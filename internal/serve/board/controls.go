@@ -22,6 +22,7 @@ func controls() map[string]control {
 		"reject":  (*visit).rejectAction,
 		"cancel":  (*visit).cancelRun,
 		"answer":  (*visit).answer,
+		"reply": (*visit).answerIssue,
 
 		"addmerge":     (*visit).addMerge,
 		"removemerge":  (*visit).removeMerge,
@@ -77,6 +78,17 @@ func (v *visit) requeue() (string, error) {
 		err = refuse(api.NotReady, "it was not queued: "+strings.Join(result.Skipped, "; "), "Look at the issue again")
 	}
 	return fmt.Sprintf("#%d is queued.", v.number("number")), err
+}
+
+func (v *visit) answerIssue() (string, error) {
+	issue := api.IssueArgs{ProjectArgs: v.projectArgs(), Number: api.Number(v.number("number"))}
+	if now, _ := call[api.Issue](v, "get_issue", api.GetIssueArgs{IssueArgs: issue}); now.Question != "" { // The answer meets any refusal too.
+		if err := v.checkShown("question", now.Question); err != nil {
+			return "", err
+		}
+	}
+	_, err := act[api.IssueAnswered](v, "answer_issue", api.AnswerIssueArgs{IssueArgs: issue, Answer: v.value("answer")})
+	return fmt.Sprintf("#%d has your answer, and is queued.", issue.Number), err
 }
 
 func (v *visit) retry() (string, error) {

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/code/branches"
+	"github.com/leasehub/leasehub/internal/testing/forgetest"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
+)
+
+const epicAgent = `
+	has() { grep -qF -- "$1" <<<"$task"; }
+	report() { echo "$1" >$LEASEHUB_ARTIFACTS/report.json; }
+	if has 'its parts are done'; then test -e schema.txt -a -e api.txt -a -e page.txt
+	elif has '> # Epic'; then report '{"parts": [{"title": "Schema"}, {"title": "API", "after": [0]}, {"title": "Page", "after": [1]}]}'
+	elif has '> # Schema' && has '> Use PostgreSQL.'; then echo PostgreSQL >>schema.txt
+	elif has '> # Schema'; then echo begun >schema.txt; report '{"question": "Which database?"}'
+	elif has '> # API' && has 'on api.txt:1' && has '> Tidy this.'; then echo tidy >api.txt
+	elif has '> # API'; then test -e schema.txt; echo untidy >api.txt
+	else test -e api.txt; echo page >page.txt; fi`
+
+const epicReviewer = `
+	if grep -qs untidy api.txt; then grep -q '^> +untidy' <<<"$task"
+		echo '{"verdict": "request_changes", "summary": "Not yet.", "comments": [{"path": "api.txt", "line": 1, "body": "Tidy this."}]}'
+	else echo '{"verdict": "Approve", "summary": "Fine."}'; fi >$LEASEHUB_ARTIFACTS/report.json`
+
+func TestAnEpicIsSplitAskedAboutReviewedAndLandedInOrder(t *testing.T) {
+	t.Parallel()
+	f := newWorkRig(t, config.Gitea, "lease: {max_attempts: 1}", unattended, "merge_queue: {checks: [ci]}", "review: {approvals: 1}", "require_pr: true")
+	f.repo.StartCI(t, forgetest.CIOptions{Judge: judgeNight, Branches: branches.InQueue})
+	epic := f.queue("Epic", "")
+	f.drain(epicAgent, "-n", "2")
+	f.admin.Call("get_report", `{}`).Want("needs_you.#", "1").Want("needs_you.0.title", "Schema").Mentions("needs_you.0.reason", "Which database?")
+
+	// The hub runs on this same account.
+	schema := int(f.issue(epic).Get("parts.0.issue_number").Int())
+	testenv.Eventually(t, func() error {
+		comments, err := f.repo.Tracker.ListComments(t.Context(), schema)
+		if !strings.Contains(fmt.Sprint(comments), "**Question:** Which database?") {
+			return fmt.Errorf("the forge lacks the question: %v, %w", comments, err)
+		}
+		return nil
+	})
+	_, err := f.repo.Tracker.AddComment(t.Context(), schema, "Use PostgreSQL.")
+	f.OK(err)
+	f.admin.Await("status", "queued", "get_issue", `{"number": %d}`, schema)
+
+	reviewer := f.start(epicReviewer, "--kind", "review")
+	f.awaitLine(reviewer, "waiting for work")
+	f.drain(epicAgent, "-n", "2")
+
+	f.admin.Call("get_report", `{}`).Want("needs_you.#", "0")
+	if f.repo.Issue(t, epic).Open {
+		t.Error("the epic is still open")
+	}
+	var landed []string
+	for _, commit := range f.wantGreenHistory()[2:] {
+		landed = append(landed, commit.Files["schema.txt"]+commit.Files["api.txt"]+commit.Files["page.txt"])
+	}
+	if want := []string{"begun\nPostgreSQL\n", "begun\nPostgreSQL\ntidy\n", "begun\nPostgreSQL\ntidy\npage\n"}; !slices.Equal(landed, want) {
+		t.Errorf("main went through %q, want %q", landed, want)
+	}
+	if said := reviewer.log.String(); strings.Count(said, ": request_changes") != 1 || strings.Count(said, ": approve") != 3 {
+		t.Errorf("the reviewer said:\n%s", said)
+	}
+}
+
+func TestAnAgentHearsTheNewsWhileItWorksAndMayEscalate(t *testing.T) {
+	t.Parallel()
+	f := newWorkRig(t, config.Local, "lease: {ttl: 9s, max_attempts: 1}")
+	number := f.queue("Work", "")
+	runner := f.start(`echo started; until grep -q 'Mind the cache' $LEASEHUB_NEWS && grep -q 'Much more' $LEASEHUB_NEWS; do sleep 0.05; done
+		echo '{"escalate": true, "summary": "Beyond me."}' >$LEASEHUB_ARTIFACTS/report.json`, "--drain", "--max-complexity", "low")
+	f.awaitLog("started")
+	f.admin.Call("add_comment", `{"number": %d, "body": "Mind the cache."}`, number)
+	f.admin.Call("update_issue", `{"number": %d, "body": "Much more."}`, number)
+	f.wantExit(runner, 0)
+	f.issue(number).Want("readiness", "ready").Mentions("labels", "complexity:medium").Want("earlier_attempts.#.message", `["Beyond me."]`)
+}
