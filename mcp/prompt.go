@@ -27,9 +27,11 @@ const workLoop = `Work through the Leasehub backlog, one issue at a time.
 
 1. Call request_work%s. If it answers no_work with the reason blocked or locked, or with in_flight above 0, more work may come: call it again, and it waits. Stop and tell me why on any other no_work, or after half an hour in which nothing was in flight. Otherwise the issue is yours for as long as you hold its lease. Keep the lease_id out of commits, comments and pull requests.
 2. Read the issue and what earlier holders left, then do the work on the branch that the claim names, with the git commands that it gives. Run the project's tests, and the claim's verify command if it has one, until they pass. Push often.
-3. Call heartbeat_issue every few minutes and before anything slow, with a note from which another agent could take over. Give usage, your total for this lease so far, if you can tell it: budgets rest on that. Never make a figure up.
-4. Call complete_issue with a summary and the final usage; it opens the pull request. If you cannot finish, call release_issue with the reason and the usage.
+3. Call heartbeat_issue every few minutes and before anything slow, with a note from which another agent could take over. Give usage, your total for this lease so far, if you can tell it: budgets rest on that. Never make a figure up. Its reply brings news: heed new_comments, issue_changed and overlaps.
+4. Call complete_issue with a summary and the final usage; it opens the pull request. If you cannot finish, call release_issue with the reason and the usage: add a question if only a person can tell, or escalate if it is too hard for you. If it is too big for one pull request, call split_issue instead.
 5. Go back to 1.
+
+If I ask you to review, call request_work with kind review. Judge that commit against the issue, change nothing, and call complete_issue with a verdict, a summary and any comments on lines.
 
 If a call answers lease_lost, stop work on that issue at once: it may be someone else's now. Never set status labels yourself.
 A call that answers confirmation_required has changed nothing and waits for a person: follow it with get_action.

@@ -186,7 +186,7 @@ func TestAReviewerFetchesAForksCommitAndChangesNothing(t *testing.T) {
 		reviewer.Refused("invalid_argument", "complete_issue", `{"lease_id": %q%s}`, lease, bad)
 	}
 
-	manager.Call("queue_issue", `{"number": %d}`, issue)
+	manager.Call("queue_issues", `{"numbers": [%d]}`, issue)
 	reviewer.Refused("lease_lost", "complete_issue", `{"lease_id": %q, "verdict": "approve"}`, lease)
 	author.Call("request_work", `{}`).Want("status", "claimed")
 }

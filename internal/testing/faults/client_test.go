@@ -29,6 +29,9 @@ type arguments struct {
 	WorkerID    string `json:"worker_id,omitempty"`
 	WaitSeconds *int   `json:"wait_seconds,omitempty"`
 	LeaseID     string `json:"lease_id,omitempty"`
+	Kind        string `json:"kind,omitempty"`
+	Verdict     string `json:"verdict,omitempty"`
+	Summary     string `json:"summary,omitempty"`
 	Reason      string `json:"reason,omitempty"`
 	Body        string `json:"body,omitempty"`
 	Branch      string `json:"branch,omitempty"`

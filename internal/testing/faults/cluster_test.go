@@ -43,12 +43,16 @@ type cluster struct {
 func newCluster(t *testing.T, database string, hubs int, size size) *cluster {
 	c := &cluster{Site: hubtest.New(t, database), size: size}
 	c.repo = forgetest.NewWithFiles(t, config.GitHub, nil)
-	for range c.issues {
-		c.repo.Open(t, "status:queued")
+	for i := range c.issues {
+		labels := []string{"status:queued"}
+		if locked(i + 1) {
+			labels = append(labels, "lock:schema")
+		}
+		c.repo.Open(t, labels...)
 	}
 	c.contested.Store(1)
 	c.Settings += fmt.Sprintf("lease: {ttl: %v, max_attempts: 1000000}\nruns_url: %s\n", ttl, runsURL)
-	c.List(c.repo.Config)
+	c.List(c.repo.Config, fmt.Sprintf("review: {approvals: %d}", approvals))
 	replica, err := os.ReadFile(c.ConfigPath)
 	c.OK(err)
 	c.Settings += "public_url: " + runsURL + "\n"
@@ -100,7 +104,7 @@ func taskOf(issue int) task {
 // route returns the URL of any hub that is in service and can take the call, or "".
 func (c *cluster) route(op operation) string {
 	able := c.hubs
-	if op.tool == writeFile || op.tool == complete && taskOf(op.issue) == coding {
+	if op.tool == writeFile || op.tool == complete && !op.review && taskOf(op.issue) == coding {
 		able = able[:1]
 	}
 	for _, i := range rand.Perm(len(able)) {

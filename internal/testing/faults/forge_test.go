@@ -16,7 +16,9 @@ import (
 // storedLease is a lease as the store has it.
 type storedLease struct {
 	name, outcome, commit string
-	issue                 int
+	issue, pull           int
+	caller                string
+	review                bool
 }
 
 // awaitCalm waits until every lease has ended and no write to the forge is pending. It
@@ -27,6 +29,8 @@ func awaitCalm(c *cluster) map[string]storedLease {
 			left, err := store.All(tx, store.Column[string], `
 				SELECT 'the lease ' || worker FROM leases WHERE ended_at = 0
 				UNION ALL SELECT 'the outbox of #' || number || ' ' || problem FROM outbox
+				UNION ALL SELECT 'the pull request of #' || number || ' ' || problem FROM pull_outbox
+				UNION ALL SELECT 'a post of #' || number || ' ' || problem FROM pull_posts
 				UNION ALL SELECT 'the branch of #' || number || ' ' || problem FROM branches WHERE state <> 'delivered'`)
 			if len(left) > 0 {
 				return fmt.Errorf("waiting for %q", left)
@@ -36,9 +40,9 @@ func awaitCalm(c *cluster) map[string]storedLease {
 	})
 	all, err := store.Get(c.Context(), c.DB, func(tx *store.Tx) ([]storedLease, error) {
 		return store.All(tx, func(row store.Row) (l storedLease, err error) {
-			err = row.Scan(&l.name, &l.outcome, &l.commit, &l.issue)
+			err = row.Scan(&l.name, &l.outcome, &l.commit, &l.issue, &l.pull, &l.caller, &l.review)
 			return l, err
-		}, `SELECT worker, outcome, last_commit, number FROM leases`)
+		}, `SELECT worker, outcome, last_commit, number, pr_number, caller_id, is_review FROM leases`)
 	})
 	c.OK(err)
 	leases := make(map[string]storedLease)
@@ -58,7 +62,7 @@ func awaitCalm(c *cluster) map[string]storedLease {
 func compareForge(c *cluster, h *history, leases map[string]storedLease) (comments, pulls int) {
 	completions := make(map[int]storedLease)
 	for _, l := range leases {
-		if l.outcome == completed {
+		if l.outcome == completed && !l.review {
 			completions[l.issue] = l
 		}
 	}
@@ -90,7 +94,7 @@ func compareIssue(c *cluster, number int, done bool, thread []forge.Comment) {
 	if done {
 		want = "needs-qc"
 	}
-	if labels := c.repo.Issue(c, number).Labels; status != want || !slices.Equal(labels, []string{"status:" + want}) {
+	if labels := slices.DeleteFunc(c.repo.Issue(c, number).Labels, isLock); status != want || !slices.Equal(labels, []string{"status:" + want}) {
 		c.Errorf("#%d should be %s, but the store says %q and the forge %q", number, want, status, labels)
 	}
 	notes := containing(thread, "<!-- leasehub:status ")
@@ -98,6 +102,8 @@ func compareIssue(c *cluster, number int, done bool, thread []forge.Comment) {
 		c.Errorf("#%d should have the one status comment %q, but has %q", number, note, notes)
 	}
 }
+
+func isLock(label string) bool { return strings.HasPrefix(label, "lock:") }
 
 func containing(thread []forge.Comment, words string) (bodies []string) {
 	for _, comment := range thread {

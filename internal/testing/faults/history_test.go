@@ -77,6 +77,7 @@ func run(c *cluster) {
 	c.Logf("operations checked: %v", checked)
 	c.Logf("faults: %v", struck)
 	c.Logf("leases: %v", outcomes)
+	c.Logf("%d verdicts, %d turns at the lock", checkReviews(c, leases), checkLocks(c))
 	c.Logf("on the forge: %d comments, %d pull requests", comments, pulls)
 }
 
@@ -105,9 +106,10 @@ func storm(c *cluster, h *history) tally {
 func awaitVariety(c *cluster) {
 	testenv.Eventually(c, func() error {
 		return c.DB.Read(c.Context(), func(tx *store.Tx) error {
-			var outcomes, commits int
-			err := tx.QueryRow(`SELECT count(DISTINCT outcome), count(nullif(last_commit, '')) FROM leases WHERE ended_at <> 0`).Scan(&outcomes, &commits)
-			if err == nil && (outcomes < 3 || commits == 0) {
+			var outcomes, commits, verdicts int
+			err := tx.QueryRow(`SELECT count(DISTINCT outcome), count(nullif(last_commit, '')), (SELECT count(*) FROM verdicts) FROM leases WHERE ended_at <> 0`).
+				Scan(&outcomes, &commits, &verdicts)
+			if err == nil && (outcomes < 3 || commits == 0 || verdicts == 0) {
 				return errors.New("leases have yet to end in each way")
 			}
 			return err

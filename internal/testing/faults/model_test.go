@@ -51,9 +51,10 @@ func heldBy(lease string) string { return "held by " + cmp.Or(lease, "nobody") }
 
 // operation is a call and what came of it.
 type operation struct {
-	tool  string
-	lease string // its name
-	issue int    // 0 for a request_work that was told of none
+	tool   string
+	lease  string // its name
+	issue  int    // 0 for a request_work that was told of none
+	review bool   // the lease is for one
 
 	answer           string
 	expires          time.Time // if the answer says
@@ -96,18 +97,20 @@ func (is issue) apply(op operation) (answer string, next issue) {
 		return written, is
 	case !op.claims() || is.ended[op.lease] != "":
 		return leaseLost, is
-	case is.done:
+	case is.done != op.review: // Only completed work is reviewed.
+		return notReady, is
+	case is.holder == "" && locked(op.issue) && op.answer == notReady: // See checkLocks.
 		return notReady, is
 	case is.holder != "" && !holds:
 		return alreadyClaimed, is
 	}
-	return claimed, issue{holder: op.lease, ended: is.ended}
+	return claimed, issue{holder: op.lease, ended: is.ended, done: is.done}
 }
 
 func (is issue) end(outcome string) issue {
 	ended := map[string]string{is.holder: outcome}
 	maps.Copy(ended, is.ended)
-	return issue{ended: ended, done: outcome == completed}
+	return issue{ended: ended, done: is.done || outcome == completed}
 }
 
 // model is that of one issue, since no call touches two.

@@ -32,6 +32,7 @@ type worker struct {
 type lease struct {
 	name, id, branch string
 	issue            int
+	review           bool
 }
 
 func newWorker(c *cluster, h *history, i int) *worker {
@@ -70,8 +71,11 @@ func (w *worker) claim() (l lease, granted bool) {
 	w.claims++
 	op := operation{tool: claimIssue, lease: fmt.Sprintf("%s-%d", w.name, w.claims), issue: w.contested()}
 	args := arguments{WorkerID: op.lease}
-	if w.oneIn(4) {
+	if w.oneIn(3) {
 		op.tool, op.issue, args.WaitSeconds = requestWork, 0, new(0)
+		if op.review = w.oneIn(3); op.review {
+			args.Kind = "review"
+		}
 	}
 	done, result := w.do(op, args)
 	for done.answer == noReply && !w.oneIn(3) {
@@ -81,7 +85,7 @@ func (w *worker) claim() (l lease, granted bool) {
 		return l, false
 	}
 	w.cluster.contested.Store(int64(done.issue))
-	return lease{op.lease, result.Get("lease_id").String(), result.Get("branch").String(), done.issue}, true
+	return lease{op.lease, result.Get("lease_id").String(), result.Get("branch").String(), done.issue, op.review}, true
 }
 
 func (w *worker) hold(l lease) {
@@ -95,9 +99,11 @@ func (w *worker) hold(l lease) {
 		})
 	}
 	switch {
-	case taskOf(l.issue) == coding:
+	case taskOf(l.issue) == coding && !l.review:
 		w.publish(l)
 	case w.oneIn(12): // Left to expire.
+	case l.review && w.oneIn(2):
+		w.approve(l)
 	case taskOf(l.issue) == plain && w.oneIn(3):
 		w.under(l, complete, arguments{})
 	default:
@@ -125,12 +131,18 @@ func (w *worker) publish(l lease) {
 	}
 }
 
+func (w *worker) approve(l lease) {
+	w.under(l, complete, arguments{Verdict: "approve", Summary: verdict(l.name)})
+}
+
 // remark is the comment that is made under a lease.
 func remark(lease string) string { return "A remark by " + lease + "." }
 
 // reuse makes a call under a lease that has most likely ended.
 func (w *worker) reuse(l lease) {
 	switch {
+	case l.review && w.oneIn(2):
+		w.approve(l)
 	case taskOf(l.issue) == plain && w.oneIn(8):
 		w.under(l, complete, arguments{})
 	case w.oneIn(4):
@@ -142,7 +154,7 @@ func (w *worker) reuse(l lease) {
 
 func (w *worker) under(l lease, tool string, args arguments) (answer string) {
 	args.LeaseID = l.id
-	op, _ := w.do(operation{tool: tool, lease: l.name, issue: l.issue}, args)
+	op, _ := w.do(operation{tool: tool, lease: l.name, issue: l.issue, review: l.review}, args)
 	return op.answer
 }
 
