@@ -22,7 +22,7 @@ func (c *Client) PostReview(ctx context.Context, number int, review forge.NewRev
 	for _, comment := range review.Comments {
 		body.Comments = append(body.Comments, sdk.CreatePullReviewComment{Path: comment.Path, NewLineNum: int64(comment.Line), Body: review.Marker + "\n" + comment.Body})
 	}
-	err := postForNothing(ctx, c, fmt.Sprintf("/pulls/%d/reviews", number), body)
+	_, err := post[struct{}](ctx, c, fmt.Sprintf("/pulls/%d/reviews", number), body)
 	if err != nil {
 		_ = c.clearDraft(ctx, number, review.Marker) // The next try sees to it otherwise.
 	}
@@ -62,5 +62,6 @@ func (c *Client) clearDraft(ctx context.Context, number int, marker string) erro
 
 // SetStatus implements [forge.StatusSetter].
 func (c *Client) SetStatus(ctx context.Context, commit string, status forge.Status) error {
-	return postForNothing(ctx, c, "/statuses/"+url.PathEscape(commit), rest.StatusRequest(status))
+	_, err := post[struct{}](ctx, c, "/statuses/"+url.PathEscape(commit), rest.StatusRequest(status))
+	return err
 }
