@@ -37,8 +37,8 @@ func TestTheListingStaysSmall(t *testing.T) {
 		schema, _ := json.Marshal(tool.InputSchema)
 		size += len(tool.Name) + len(tool.Description) + len(schema)
 	}
-	if t.Logf("the work toolset has %d characters", size); size >= 10_000 {
-		t.Error("want under 10,000")
+	if t.Logf("the work toolset has %d characters", size); size >= 8_000 {
+		t.Error("want under 8,000")
 	}
 	if tools := len(listed(coordinator.Admin, nil)); tools > 40 {
 		t.Errorf("an admin is shown %d tools, and some clients take only 40", tools)

@@ -51,7 +51,7 @@ type RequestWorkArgs struct {
 	Complexity    string   `json:"complexity,omitempty" jsonschema:"Only issues labelled complexity:VALUE."`
 	MaxComplexity string   `json:"max_complexity,omitempty" jsonschema:"Nothing harder than low, medium or high. Unlabelled is low."`
 	WorkerID      string   `json:"worker_id,omitempty" jsonschema:"A name for you, shown to people."`
-	WaitSeconds   *Seconds `json:"wait_seconds,omitempty" jsonschema:"How long to wait for work: 0 to 45, default 25."`
+	WaitSeconds   *Seconds `json:"wait_seconds,omitempty" jsonschema:"0 to 45, default 25."`
 }
 
 // ClaimIssueArgs is for claim_issue.
@@ -164,7 +164,7 @@ type Attempt struct {
 
 // LeaseArgs names a lease.
 type LeaseArgs struct {
-	LeaseID string `json:"lease_id" jsonschema:"From request_work or claim_issue."`
+	LeaseID string `json:"lease_id" jsonschema:"From your claim."`
 }
 
 // HeartbeatArgs is for heartbeat_issue.
@@ -206,11 +206,11 @@ type Usage struct {
 type CompleteArgs struct {
 	LeaseArgs
 	PRNumber    Number        `json:"pr_number,omitempty" jsonschema:"Only for a pull request that you opened yourself."`
-	Summary     string        `json:"summary,omitempty" jsonschema:"What you did, for the reviewer; at most 4000 characters."`
+	Summary     string        `json:"summary,omitempty" jsonschema:"What you did or found; at most 4000 characters."`
 	Verdict     string        `json:"verdict,omitempty" jsonschema:"Of a review: approve or request_changes."`
 	Comments    []LineComment `json:"comments,omitempty" jsonschema:"Of a review."`
-	Usage       Usage         `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
-	WaitSeconds *Seconds      `json:"wait_seconds,omitempty" jsonschema:"How long to wait for verify: 0 to 45, default 25."`
+	Usage       Usage         `json:"usage,omitzero" jsonschema:"What it cost, if known."`
+	WaitSeconds *Seconds      `json:"wait_seconds,omitempty" jsonschema:"For verify: 0 to 45, default 25."`
 }
 
 // Completion is the result of complete_issue.
@@ -229,7 +229,7 @@ type Completion struct {
 type ReleaseArgs struct {
 	LeaseArgs
 	Reason         string `json:"reason" jsonschema:"Why, and what the next holder should know; at most 4000 characters."`
-	Usage          Usage  `json:"usage,omitzero" jsonschema:"What the work cost, if you know."`
+	Usage          Usage  `json:"usage,omitzero" jsonschema:"What it cost, if known."`
 	ProviderFailed bool   `json:"provider_failed,omitempty" jsonschema:"Your provider failed, not the work: costs no attempt."`
 	Question       string `json:"question,omitempty" jsonschema:"For a person; the issue waits for the answer. Costs no attempt."`
 	Escalate       bool   `json:"escalate,omitempty" jsonschema:"Too hard for you: raises its complexity. Costs no attempt."`
