@@ -125,6 +125,7 @@ func (a *App) Run(ctx context.Context) {
 		a.Actions.Run(ctx)
 		return
 	}
+	defer a.Copies.Stop()
 	runAll(ctx, a.Actions.Run, a.Runs.Watch, a.Publish.Run, a.Queue.Run, a.Delegate.Run, a.Images.Watch)
 }
 

@@ -48,6 +48,8 @@ type Copy struct {
 	fetchedAt time.Time // when the last fetch began
 	fetchErr  error
 
+	life lifetime
+
 	download sync.Mutex // held to fetch LFS objects
 
 	mu      sync.Mutex

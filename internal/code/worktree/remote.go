@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func (c *Copy) Fetch(ctx context.Context, source Source) error {
 		defer c.remote.Unlock()
 		if !c.fetchedAt.After(asked) {
 			c.fetchedAt = time.Now()
-			c.fetchErr = c.fetch(context.WithoutCancel(ctx), source)
+			c.fetchErr = c.fetch(c.life.context(), source)
 		}
 		fetched <- c.fetchErr
 	}()
@@ -56,7 +57,7 @@ func (c *Copy) fetch(ctx context.Context, source Source) error {
 	ctx, cancel := context.WithTimeout(ctx, remoteTimeout)
 	defer cancel()
 	from, err := source.Origin(ctx)
-	if err != nil {
+	if err := cmp.Or(err, unavailable(ctx.Err())); err != nil {
 		return err
 	}
 	return unavailable(c.write(ctx, c.repo("http.extraHeader="+from.Header, "fetch.unpackLimit=1000"),
