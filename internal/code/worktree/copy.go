@@ -48,12 +48,12 @@ type Copy struct {
 	fetchedAt time.Time // when the last fetch began
 	fetchErr  error
 
-	life lifetime
-
 	download sync.Mutex // held to fetch LFS objects
 
-	mu      sync.Mutex
-	writers int
+	mu           sync.Mutex
+	writers      int
+	detached     context.Context
+	stopDetached context.CancelFunc
 }
 
 // networkSettings are the variables of the hub that git needs to reach a forge.

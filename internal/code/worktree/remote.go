@@ -28,13 +28,13 @@ type Source interface {
 // first, the fetch goes on without its caller. Calls that wait together share one.
 // An error is one of package forge's.
 func (c *Copy) Fetch(ctx context.Context, source Source) error {
-	asked, fetched := time.Now(), make(chan error, 1)
+	asked, detached, fetched := time.Now(), c.detach(), make(chan error, 1)
 	go func() {
 		c.remote.Lock()
 		defer c.remote.Unlock()
 		if !c.fetchedAt.After(asked) {
 			c.fetchedAt = time.Now()
-			c.fetchErr = c.fetch(c.life.context(), source)
+			c.fetchErr = c.fetch(detached, source)
 		}
 		fetched <- c.fetchErr
 	}()

@@ -2,28 +2,35 @@ package worktree
 
 import (
 	"context"
-	"sync"
+	"time"
 )
 
-// lifetime ends the fetches that have gone on without their callers.
-type lifetime struct {
-	once sync.Once
-	ctx  context.Context
-	end  context.CancelFunc
-}
-
-func (l *lifetime) context() context.Context {
-	l.once.Do(func() { l.ctx, l.end = context.WithCancel(context.Background()) })
-	return l.ctx
-}
-
-// Stop ends every fetch, and returns once none writes any more. No copy can be fetched after it.
-func (c *Copies) Stop() {
-	for _, found := range c.byProject.Range {
-		repository := found.(*Copy)
-		repository.life.context()
-		repository.life.end()
-		repository.remote.Lock()
-		defer repository.remote.Unlock()
+// detach returns the context for a fetch that may go on without its caller.
+func (c *Copy) detach() context.Context {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopDetached == nil {
+		c.detached, c.stopDetached = context.WithCancel(context.Background())
 	}
+	return c.detached
+}
+
+// Stop ends the fetches that have been asked for, and returns once none of them writes any more.
+func (c *Copies) Stop() {
+	for _, repository := range c.byProject.Range {
+		repository.(*Copy).stop()
+	}
+}
+
+func (c *Copy) stop() {
+	c.mu.Lock()
+	if c.stopDetached != nil {
+		c.stopDetached()
+	}
+	c.stopDetached = nil
+	c.mu.Unlock()
+
+	c.remote.Lock()
+	defer c.remote.Unlock()
+	c.fetchErr, c.fetchedAt = nil, time.Time{}
 }
