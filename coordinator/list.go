@@ -87,6 +87,9 @@ func (c *ForgeWorkCoordinator) whyParked(tx *store.Tx, is *issue) (string, error
 	case is.tally.parkedFor == parkedForBudget, is.tally.parkedFor == parkedForQuestion, is.tally.parkedFor == parkedAsPart:
 		return c.describeParked(is), nil
 	}
+	if why, err := c.whyReviewParked(tx, is); why != "" || err != nil {
+		return why, err
+	}
 	attempts, err := earlierAttempts(tx, is)
 	if len(attempts) == 0 {
 		return "", err

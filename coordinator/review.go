@@ -10,6 +10,7 @@ import (
 	"github.com/leasehub/leasehub/internal/code/pulls"
 	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
@@ -156,18 +157,33 @@ func (c *ForgeWorkCoordinator) moveOnFromReview(tx *store.Tx, is *issue, l *leas
 	}
 	why := fmt.Sprintf("%d reviews of %s ended without a verdict", r.Failures, describeChange(r))
 	is.setStatus(tx, statusNeedsHuman)
-	is.note.set(fmt.Sprintf("**Needs a person**: %s. Review it yourself, or add `%s` to have it offered again.", why, c.cfg.Labels.NeedsQC))
+	is.note.set(fmt.Sprintf("**Needs a person**: %s. Review it yourself, or add %s to have it offered again.", why, text.Code(c.cfg.Labels.NeedsQC)))
 	return is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: why})
 }
 
 // statusToResume returns the status to which a parked issue goes back: review if that is
 // where its last lease was, and otherwise the queue.
 func statusToResume(tx *store.Tx, is *issue) (string, error) {
-	last, err := orNil(scanLease(tx.QueryRow(selectLeases+`WHERE project = $1 AND number = $2 ORDER BY claimed_at DESC LIMIT 1`, is.project.Key, is.Number)))
+	last, err := lastLease(tx, is)
 	if last != nil && (last.isReview || last.outcome == events.Completed && is.project.Review.Approvals > 0) && !is.rework.Open {
 		return statusNeedsQC, nil
 	}
 	return statusQueued, err
+}
+
+// whyReviewParked is empty unless the issue's last lease was a review that ended unfinished.
+func (c *ForgeWorkCoordinator) whyReviewParked(tx *store.Tx, is *issue) (string, error) {
+	last, err := lastLease(tx, is)
+	if last == nil || !last.isReview || last.outcome == events.Completed || last.outcome == events.Overruled {
+		return "", err
+	}
+	why := cmp.Or(c.describeParked(is), fmt.Sprintf("%d reviews ended without a verdict", last.attempt))
+	return text.Shorten(text.Line(why+": "+last.message), 300), nil
+}
+
+// lastLease returns nil for an issue that has had none of either kind.
+func lastLease(tx *store.Tx, is *issue) (*lease, error) {
+	return orNil(scanLease(tx.QueryRow(selectLeases+`WHERE project = $1 AND number = $2 ORDER BY claimed_at DESC LIMIT 1`, is.project.Key, is.Number)))
 }
 
 func describeChange(r reviews.Request) string {

@@ -96,7 +96,6 @@ func TestAPushVoidsApprovalsAndNoneStandsInForAnAdmin(t *testing.T) {
 func TestTheQueuesOwnUpdateKeepsApprovals(t *testing.T) {
 	r := newRig(t, config.GitHub, withQueue(config.TierReport))
 	r.Forge.Protect(t, forge.MergeRules{RequiredChecks: []string{"ci", "leasehub/review"}, UpToDate: true})
-	r.startCI()
 	reviewer, holder := r.Caller("reviewer", coordinator.Worker), r.Claim()
 	r.handIn(holder, "one\n")
 	claim := r.review(reviewer)
@@ -106,6 +105,7 @@ func TestTheQueuesOwnUpdateKeepsApprovals(t *testing.T) {
 	r.Forge.SetCheck(t, other, "ci", forge.CheckPassed)
 	r.Forge.SetCheck(t, other, "leasehub/review", forge.CheckPassed)
 	r.OK(r.Forge.Pulls.MergePullRequest(t.Context(), pull.Number, other, forge.Merge))
+	r.startCI()
 
 	r.OK(r.judge(reviewer, claim, coordinator.Approve))
 	r.awaitStatus(holder.IssueNumber, "done")
