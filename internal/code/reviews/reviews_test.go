@@ -174,6 +174,9 @@ func TestAReviewerFetchesAForksCommitAndChangesNothing(t *testing.T) {
 	author.Call("complete_issue", `{"lease_id": %q, "pr_number": %d}`, lease, pull)
 
 	reviewer.Refused("invalid_argument", "request_work", `{"kind": "audit"}`)
+	expired := reviewer.Call("request_work", `{"kind": "review"}`).Get("lease_id").String()
+	s.RunOut(expired)
+	reviewer.Refused("lease_lost", "complete_issue", `{"lease_id": %q, "verdict": "approve"}`, expired)
 	claim := reviewer.Call("request_work", `{"kind": "review"}`).Want("kind", "review").Want("commit", head).Mentions("diff", "+forked")
 	lease = claim.Get("lease_id").String()
 	clone := reviewer.Clone(claim)
@@ -189,4 +192,35 @@ func TestAReviewerFetchesAForksCommitAndChangesNothing(t *testing.T) {
 	manager.Call("queue_issues", `{"numbers": [%d]}`, issue)
 	reviewer.Refused("lease_lost", "complete_issue", `{"lease_id": %q, "verdict": "approve"}`, lease)
 	author.Call("request_work", `{}`).Want("status", "claimed")
+}
+
+func TestAReviewIsHeldToPausesKeysQuestionsAndBudgets(t *testing.T) {
+	r := newRig(t, config.Local, func(p *config.ProjectConfig) { p.Budget.PerIssue = 5 })
+	reviewer, holder := r.Caller("reviewer", coordinator.Worker), r.Claim()
+	r.OK(r.Coordinator.Pause(t.Context(), r.Admin, "", "lunch"))
+	r.handIn(holder, "one\n")
+	r.awaitNoWork(reviewer, coordinator.KindReview, coordinator.ReasonPaused, 1)
+	r.OK(r.Coordinator.Resume(t.Context(), r.Admin, ""))
+
+	var leases []string
+	for range 2 {
+		opts := coordinator.WorkRequestOptions{Kind: coordinator.KindReview, Wait: time.Minute, ClaimOptions: coordinator.ClaimOptions{IdempotencyKey: "once"}}
+		claim, err := r.Coordinator.RequestWork(t.Context(), reviewer, opts)
+		if r.OK(err); claim.Review == nil {
+			t.Fatalf("%+v is no review", claim)
+		}
+		leases = append(leases, claim.LeaseID)
+	}
+	if leases[0] != leases[1] {
+		t.Errorf("one key gave the leases %q", leases)
+	}
+	_, err := r.Coordinator.ReleaseWith(t.Context(), reviewer, leases[0], coordinator.Release{Reason: "unsure", Question: "Is one right?"})
+	r.OK(err)
+	r.OK(r.Coordinator.AnswerQuestion(t.Context(), r.Manager, r.Project().Name, holder.IssueNumber, "It is."))
+
+	_, err = r.Coordinator.HeartbeatWithUsage(t.Context(), reviewer, r.review(reviewer).LeaseID, "", coordinator.Usage{CostUSD: 6})
+	r.Refused(err, api.LeaseLost)
+	if issue := r.Issue(holder.IssueNumber); !strings.Contains(issue.WhyParked, "budget is spent") {
+		t.Errorf("it is %s, because %q", issue.Status, issue.WhyParked)
+	}
 }
