@@ -193,6 +193,19 @@ func TestMaxOpenPRsHoldsBackNewWorkAndNeverRework(t *testing.T) {
 	})
 }
 
+func TestAPullRequestThatWaitsForItsOwnPartsDoesNotHoldThemBack(t *testing.T) {
+	each(t, []config.Forge{config.GitHub}, func(w *world) {
+		w.limitHub(config.Budget{}, 1)
+		w.queueSome(2)
+		w.completeWith(w.take().LeaseID, Completion{PRNumber: 101})
+		w.ok(w.SendBack(w.Context(), w.project.Name, 1, "split it"))
+		w.flush()
+		must(w.repo.Tracker.EditIssue(w.Context(), 1, forge.IssueEdit{Body: new("Depends on #2")}))
+		w.sync()
+		equal(w, "handed out", w.take().Issue.Number, 2)
+	})
+}
+
 func TestAProjectsMaxOpenPRsLeavesTheOthersAtWork(t *testing.T) {
 	each(t, onlyLocal, func(w *world) {
 		other := w.addProject(2, func(p *config.ProjectConfig) { p.MaxOpenPRs = 1 })

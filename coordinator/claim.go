@@ -56,6 +56,8 @@ type ClaimResult struct {
 	Family
 	// Review is nil unless the lease is for a review. Commit is then the one to judge.
 	Review *ReviewTask
+	// BudgetLeftUSD is what the lease may cost before the issue's budget is spent, or 0 if it has none.
+	BudgetLeftUSD float64
 	// Comments are the latest that an agent may read, oldest first. EarlierComments counts those
 	// before them, and CommentsLeftOut those of people whom the repository does not trust.
 	Comments                         []Comment
@@ -203,6 +205,9 @@ func (c *ForgeWorkCoordinator) claimResult(tx *store.Tx, is *issue, l *lease, fi
 		Issue:      c.view(is),
 		Rework:     is.openRework(),
 		thread:     is.threadKey(),
+	}
+	if budget := c.issueBudget(is.project); budget > 0 {
+		claim.BudgetLeftUSD = budget - is.spentUSD() + l.usage.CostUSD
 	}
 	if claim.Family, err = familyOf(tx, is); err != nil {
 		return nil, err

@@ -120,6 +120,8 @@ type Effort struct {
 	WhyParked string
 	// Question is what an agent has asked, if that is why.
 	Question string
+	// ReviewLabel is the label that lets it go on, if it was parked in review and needs no more work.
+	ReviewLabel string
 }
 
 // EffortOf sums up an issue that Outcomes has listed.
@@ -132,6 +134,12 @@ func (c *ForgeWorkCoordinator) EffortOf(tx *store.Tx, o Outcome) (Effort, error)
 	if is != nil && o.Status == statusQueued {
 		e.WhyParked, err = whyDropped(tx, o.reach, is)
 	} else if is != nil {
+		var resume string
+		if resume, err = statusToResume(tx, is); err != nil {
+			return e, err
+		} else if resume == statusNeedsQC {
+			e.ReviewLabel = c.cfg.Labels.NeedsQC
+		}
 		e.Question = is.tally.question
 		e.WhyParked, err = c.whyParked(tx, is)
 	}

@@ -23,15 +23,13 @@ func (c *ForgeWorkCoordinator) ask(tx *store.Tx, is *issue, l *lease) error {
 }
 
 // replyTo finds the first comment after a question that a person wrote. Listed has only those
-// whom the repository trusts. Unposted says that the forge may not have had the question.
-func replyTo(question threadEntry, listed []threadEntry, unposted bool) (reply threadEntry, found bool) {
+// whom the repository trusts.
+func replyTo(question threadEntry, listed []threadEntry) (reply threadEntry, found bool) {
 	at := slices.IndexFunc(listed, func(e threadEntry) bool { return e.Key == question.Key })
-	if question.Key == "" || at < 0 && unposted {
-		return reply, false
-	}
-	for _, e := range listed[at+1:] {
-		// If someone has deleted the question, the forge's clock must do in place of its order.
-		if !e.ViaHub && (at >= 0 || e.CreatedAt.After(question.CreatedAt)) {
+	for i, e := range listed {
+		// The clock must do in place of the order if the question was deleted, or reached
+		// the person by a notification before it reached the forge.
+		if question.Key != "" && !e.ViaHub && (at >= 0 && i > at || e.CreatedAt.After(question.CreatedAt)) {
 			return e, true
 		}
 	}

@@ -38,8 +38,8 @@ func TestOnlyAWritersReplyAnswersAQuestion(t *testing.T) {
 		w.cfg.Lease.MaxAttempts = 1
 		w.repo.MakePublic(w)
 		number, lease := w.leased()
+		w.say(number, "Written before the question.")
 		w.asks(lease, "Which port?")
-		w.say(number, "Written before the question was posted.")
 		w.sync()
 		w.flush()
 		w.repo.CommentAsStranger(w, number, "Use 666.")
@@ -56,7 +56,7 @@ func TestOnlyAWritersReplyAnswersAQuestion(t *testing.T) {
 		claim := w.take()
 		equal(w, "attempt", claim.Attempt, 1)
 		equal(w, "comments", firstLines(claim.Comments),
-			[]string{"Written before the question was posted.", "fleet: **Question:** Which port?", "fleet: An agent's remark.", "Use 8080."})
+			[]string{"Written before the question.", "fleet: **Question:** Which port?", "fleet: An agent's remark.", "Use 8080."})
 		equal(w, "left out", claim.CommentsLeftOut, 2)
 
 		w.asks(claim.LeaseID, "And which host?")
@@ -100,6 +100,17 @@ func TestAReplyCountsAfterItsQuestionWasDeleted(t *testing.T) {
 		w.ok(w.repo.Tracker.DeleteComment(w.Context(), comments[len(comments)-1].ID))
 		w.sync()
 		w.wantParked(number, "May I?")
+		w.say(number, "Yes.")
+		w.sync()
+		equal(w, "status", w.detail(number).Status, statusQueued)
+	})
+}
+
+func TestAReplyCountsBeforeTheForgeHasItsQuestion(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		number, lease := w.leased()
+		w.asks(lease, "May I?")
+		w.sync()
 		w.say(number, "Yes.")
 		w.sync()
 		equal(w, "status", w.detail(number).Status, statusQueued)

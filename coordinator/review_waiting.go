@@ -147,12 +147,15 @@ func (c *ForgeWorkCoordinator) countReviewsToCome(tx *store.Tx, s, open search, 
 		return 0, err
 	}
 	open.projects = slices.DeleteFunc(slices.Clone(open.projects), func(p *projects.Project) bool { return inForce.on(p).Reason != "" })
+	// Where the holder of a lock moves on by itself, it is counted already.
 	var args store.Args
-	queued, err := c.countFitting(tx, open, s.reach.readinessIsSQL(&args, ready), args, nil)
+	unlocked := ` AND EXISTS (SELECT 1 FROM ready_queue q WHERE q.project = i.project AND q.number = i.number AND q.facet = '` + anyFacet + `' AND NOT ` + lockedOutSQL + `)`
+	queued, err := c.countFitting(tx, open, s.reach.readinessIsSQL(&args, ready)+unlocked, args, nil)
 	if err != nil {
 		return 0, err
 	}
 	held := inForce.narrow(s)
+	held.unlockedOnly = true
 	held.projects = slices.DeleteFunc(slices.Clone(held.projects), func(p *projects.Project) bool { return !slices.Contains(held.onlyRework, p.Key) })
 	rework, err := held.heads(tx)
 	return total + queued + len(rework), err

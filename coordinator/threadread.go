@@ -103,7 +103,7 @@ func (c *ForgeWorkCoordinator) refreshThread(ctx context.Context, before *issue)
 		late := slices.DeleteFunc(slices.Clone(t.Entries), func(e threadEntry) bool {
 			return !known.isUnposted(e) || slices.ContainsFunc(listed, func(other threadEntry) bool { return other.Key == e.Key })
 		})
-		reply, replied := replyTo(t.Asked, listed, known.isUnposted(t.Asked))
+		reply, replied := replyTo(t.Asked, listed)
 		t.LeftOut, t.Earlier = leftOut, 0
 		t.set(slices.Concat(listed, late))
 		if err := saveThread(tx, is, t, before.threadStamp()); err != nil || !replied {

@@ -19,13 +19,18 @@ const completedAt = `coalesce((
 
 // countUnderWay counts the issues of a search that will move on without a person.
 func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search, stranded []StrandedReview) (int, error) {
+	unreviewed, err := c.withoutReviews(tx, s)
+	if err != nil {
+		return 0, err
+	}
 	total, err := c.countNextInTurn(tx, s)
 	for _, stage := range []func(*store.Args) string{
 		func(args *store.Args) string {
 			return `readiness IN ` + store.In(args, []readiness{heldClaimed, heldSaving}) + ` AND (leased OR saving)`
 		},
 		func(args *store.Args) string {
-			return notQueued + ` AND status = ` + args.Add(statusNeedsQC) + ` AND ` + pulls.MovesOn(args, s.projects, completedAt) + ` AND ` + notAmong(args, stranded)
+			return notQueued + ` AND status = ` + args.Add(statusNeedsQC) + ` AND ` + pulls.MovesOn(args, s.projects, completedAt) + ` AND ` + notAmong(args, stranded) +
+				` AND NOT ` + awaitsReviewIn(args, unreviewed)
 		},
 		func(args *store.Args) string {
 			// The outbox keeps it past the write that closes it, until the read that frees its dependants.
@@ -42,6 +47,23 @@ func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search, stranded []
 		total += n
 	}
 	return total, err
+}
+
+// withoutReviews returns the projects of a search that need reviews and, as under a brake, hand out none.
+func (c *ForgeWorkCoordinator) withoutReviews(tx *store.Tx, s search) ([]projects.Key, error) {
+	if s.projects = reviewed(s.projects); len(s.projects) == 0 {
+		return nil, nil
+	}
+	open, err := c.reviewable(tx, s)
+	return slices.DeleteFunc(projects.Keys(s.projects), func(key projects.Key) bool { return slices.Contains(projects.Keys(open.projects), key) }), err
+}
+
+// awaitsReviewIn is the condition that the issue i, in one of some projects, has a review that nobody has claimed.
+func awaitsReviewIn(args *store.Args, keys []projects.Key) string {
+	if len(keys) == 0 {
+		return `FALSE`
+	}
+	return `(i.project IN ` + store.In(args, keys) + ` AND (i.project, i.number) IN (SELECT r.project, r.number` + fromUnleased + `))`
 }
 
 // countNextInTurn counts the issues whose turn has come, and which the leader is about to let go out.

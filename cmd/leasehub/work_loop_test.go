@@ -15,8 +15,8 @@ import (
 const epicAgent = `
 	has() { grep -qF -- "$1" <<<"$task"; }
 	report() { echo "$1" >$LEASEHUB_ARTIFACTS/report.json; }
-	if has 'its parts are done'; then test -e schema.txt -a -e api.txt -a -e page.txt
-	elif has '> # Epic'; then report '{"parts": [{"title": "Schema"}, {"title": "API", "after": [0]}, {"title": "Page", "after": [1]}]}'
+	if has 'its parts are done'; then has 'git reset --hard origin/main'; git reset -q --hard origin/main; test -e schema.txt -a -e api.txt -a -e page.txt
+	elif has '> # Epic'; then echo draft >draft.txt; report '{"parts": [{"title": "Schema"}, {"title": "API", "after": [0]}, {"title": "Page", "after": [1]}]}'
 	elif has '> # Schema' && has '> Use PostgreSQL.'; then echo PostgreSQL >>schema.txt
 	elif has '> # Schema'; then echo begun >schema.txt; report '{"question": "Which database?"}'
 	elif has '> # API' && has 'on api.txt:1' && has '> Tidy this.'; then echo tidy >api.txt
@@ -59,7 +59,7 @@ func TestAnEpicIsSplitAskedAboutReviewedAndLandedInOrder(t *testing.T) {
 	}
 	var landed []string
 	for _, commit := range f.wantGreenHistory()[2:] {
-		landed = append(landed, commit.Files["schema.txt"]+commit.Files["api.txt"]+commit.Files["page.txt"])
+		landed = append(landed, commit.Files["draft.txt"]+commit.Files["schema.txt"]+commit.Files["api.txt"]+commit.Files["page.txt"])
 	}
 	if want := []string{"begun\nPostgreSQL\n", "begun\nPostgreSQL\ntidy\n", "begun\nPostgreSQL\ntidy\npage\n"}; !slices.Equal(landed, want) {
 		t.Errorf("main went through %q, want %q", landed, want)
@@ -80,4 +80,58 @@ func TestAnAgentHearsTheNewsWhileItWorksAndMayEscalate(t *testing.T) {
 	f.admin.Call("update_issue", `{"number": %d, "body": "Much more."}`, number)
 	f.wantExit(runner, 0)
 	f.issue(number).Want("readiness", "ready").Mentions("labels", "complexity:medium").Want("earlier_attempts.#.message", `["Beyond me."]`)
+}
+
+func TestWorkIsSavedBeforeAQuestionOrASpentBudgetEndsItsLease(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct{ script, parked string }{
+		"a question": {`echo work >new.txt; if [ -e inner ]; then rm -rf inner; else git init -q inner; touch inner/file; fi
+			echo '{"question": "May I?"}' >$LEASEHUB_ARTIFACTS/report.json`, "May I?"},
+		"a budget": {`echo work >new.txt; echo '{"cost_usd": 6}' >$LEASEHUB_ARTIFACTS/usage.json; await never`, "have reported $6.00"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newWorkRig(t, config.Local, "budget: {per_issue: 5}")
+			number := f.queue("Work", "")
+			f.drain(test.script)
+			f.issue(number).Mentions("needs_person", test.parked)
+			if f.wantClones(0); f.branch(number).Files["new.txt"] != "work\n" {
+				t.Error("the branch lacks the work")
+			}
+		})
+	}
+}
+
+func TestDrainingWaitsForNoReviewThatCannotCome(t *testing.T) {
+	t.Parallel()
+	f := newWorkRig(t, config.Local, "", "review: {approvals: 1}")
+	for range 2 {
+		f.repo.Open(t, queued, "lock:db")
+	}
+	f.admin.Await("projects.0.counts.ready", "2", "list_projects", `{}`)
+	clone := f.agent.Clone(f.agent.Call("request_work", `{}`))
+	clone.Commit("new.txt", "work")
+	f.complete(clone)
+
+	asAdmin(f.Site, "pause")
+	wantIn(t, f.drain("false").log.String(), "nothing is left to wait for: paused")
+	asAdmin(f.Site, "resume")
+	wantIn(t, f.drain(`echo '{"verdict": "approve"}' >$LEASEHUB_ARTIFACTS/report.json`, "--kind", "review").log.String(), "1 completed")
+	f.issue(2).Want("readiness", "locked")
+}
+
+func TestAReviewerMayAskAPerson(t *testing.T) {
+	t.Parallel()
+	f := newWorkRig(t, config.Local, "", "review: {approvals: 1}")
+	_, clones := f.begin("echo work >new.txt")
+	f.complete(clones[0])
+	f.drain(`echo '{"question": "Is it meant so?"}' >$LEASEHUB_ARTIFACTS/report.json`, "--kind", "review")
+	asAdmin(f.Site, "issue", "answer", "1", "It is.")
+	f.issue(1).Want("status", "needs-qc")
+
+	// One that fails for good is parked, and the report's command puts it back in review.
+	f.drain("false", "--kind", "review")
+	command := f.admin.Call("get_report", `{}`).Want("needs_you.#", "1").Get("needs_you.0.command").String()
+	asAdmin(f.Site, strings.Fields(strings.ReplaceAll(command, "'", ""))[1:]...)
+	wantIn(t, f.drain(`echo '{"verdict": "approve"}' >$LEASEHUB_ARTIFACTS/report.json`, "--kind", "review").log.String(), "1 completed")
 }

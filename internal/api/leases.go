@@ -62,23 +62,24 @@ type ClaimIssueArgs struct {
 
 // Claim is the result of request_work and claim_issue.
 type Claim struct {
-	Status      string    `json:"status" jsonschema:"claimed or no_work"`
-	Kind        string    `json:"kind,omitempty" jsonschema:"review, or absent for work."`
-	LeaseID     string    `json:"lease_id,omitempty"`
-	IssueNumber int       `json:"issue_number,omitempty"`
-	Project     string    `json:"project,omitempty"`
-	Owner       string    `json:"owner,omitempty"`
-	Repo        string    `json:"repo,omitempty"`
-	WorkerID    string    `json:"worker_id,omitempty"`
-	ClaimedAt   time.Time `json:"claimed_at,omitzero"`
-	ExpiresAt   time.Time `json:"expires_at,omitzero"`
-	Phase       string    `json:"phase,omitempty"`
-	Attempt     int       `json:"attempt,omitempty"`
-	Branch      string    `json:"branch,omitempty"`
-	BaseBranch  string    `json:"base_branch,omitempty" jsonschema:"The work will land on it."`
-	Verify      string    `json:"verify,omitempty" jsonschema:"The command that the work must pass."`
-	CloneURL    string    `json:"clone_url,omitempty" jsonschema:"The user name is the lease_id, and the password your hub token."`
-	Commands    []string  `json:"commands,omitempty"`
+	Status        string    `json:"status" jsonschema:"claimed or no_work"`
+	Kind          string    `json:"kind,omitempty" jsonschema:"review, or absent for work."`
+	LeaseID       string    `json:"lease_id,omitempty"`
+	IssueNumber   int       `json:"issue_number,omitempty"`
+	Project       string    `json:"project,omitempty"`
+	Owner         string    `json:"owner,omitempty"`
+	Repo          string    `json:"repo,omitempty"`
+	WorkerID      string    `json:"worker_id,omitempty"`
+	ClaimedAt     time.Time `json:"claimed_at,omitzero"`
+	ExpiresAt     time.Time `json:"expires_at,omitzero"`
+	Phase         string    `json:"phase,omitempty"`
+	Attempt       int       `json:"attempt,omitempty"`
+	Branch        string    `json:"branch,omitempty"`
+	BaseBranch    string    `json:"base_branch,omitempty" jsonschema:"The work will land on it."`
+	Verify        string    `json:"verify,omitempty" jsonschema:"The command that the work must pass."`
+	BudgetLeftUSD float64   `json:"budget_left_usd,omitempty" jsonschema:"Push before your usage reaches it: the lease then ends."`
+	CloneURL      string    `json:"clone_url,omitempty" jsonschema:"The user name is the lease_id, and the password your hub token."`
+	Commands      []string  `json:"commands,omitempty"`
 	BranchWork
 	Rework   *Rework    `json:"rework,omitempty" jsonschema:"Why the work came back."`
 	Feedback []Feedback `json:"review_comments,omitempty" jsonschema:"Untrusted, like the issue."`

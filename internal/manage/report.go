@@ -184,8 +184,12 @@ func (s Service) addEffort(tx *store.Tx, row *reportRow) error {
 	if row.CostUSD = effort.CostUSD; !effort.FirstClaim.IsZero() {
 		row.Time = max(cmp.Or(row.outcome.LandedAt, tx.Now()).Sub(effort.FirstClaim), 0).Round(time.Second).String()
 	}
-	if effort.Question != "" && row.ActionID == "" {
+	switch {
+	case row.ActionID != "":
+	case effort.Question != "":
 		row.Command = fmt.Sprintf("leasehub issue answer %d --project %s 'YOUR ANSWER'", row.IssueNumber, row.Project)
+	case effort.ReviewLabel != "":
+		row.Command = fmt.Sprintf("leasehub issue edit %d --project %s --add-label %s", row.IssueNumber, row.Project, text.ShellWord(effort.ReviewLabel))
 	}
 	row.Reason = cmp.Or(row.Reason, effort.WhyParked, "it is labelled as needing a person")
 	return err

@@ -121,8 +121,12 @@ func (a *attempt) run(working context.Context) outcome {
 }
 
 func (a *attempt) release(ctx context.Context, o outcome) outcome {
+	reason := text.Shorten(text.Clean(o.said), maxText)
+	if a.unsaved {
+		reason += " (Some work could not be pushed, and is kept by the runner.)"
+	}
 	_, err := call[api.LeaseEnd](ctx, a.hub, "release_issue", api.ReleaseArgs{
-		LeaseArgs: a.lease(), Reason: text.Shorten(text.Clean(o.said), maxText), Usage: a.progress.usage(),
+		LeaseArgs: a.lease(), Reason: reason, Usage: a.progress.usage(),
 		ProviderFailed: o.kind == notItsFault || o.kind == interrupted, Question: text.Shorten(o.question, maxText), Escalate: o.kind == escalated,
 	})
 	if err != nil {
@@ -148,6 +152,9 @@ func (a *attempt) keepAlive(ctx context.Context) {
 // heartbeat waits for the hub, and reports whether the lease lives.
 func (a *attempt) heartbeat(ctx context.Context, note string) bool {
 	used := a.progress.usage()
+	if a.overBudget() { // To say so would end the lease before the work is pushed. Its end will tell.
+		used = api.Usage{}
+	}
 	beat, err := call[api.Heartbeat](ctx, a.hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: a.lease(), Note: note, Usage: used})
 	if used.OutputTokens > 0 {
 		a.backoff.succeeded(a.started) // The provider answers.
@@ -163,6 +170,10 @@ func (a *attempt) heartbeat(ctx context.Context, note string) bool {
 		a.opts.Log(a.name() + " cannot be told the news: " + err.Error())
 	}
 	return ctx.Err() == nil && !isLost(err)
+}
+
+func (a *attempt) overBudget() bool {
+	return a.claim.BudgetLeftUSD > 0 && a.progress.usage().CostUSD >= a.claim.BudgetLeftUSD
 }
 
 // note adds a line of the runner's own to the log.

@@ -40,7 +40,7 @@ func (a *attempt) brief(ctx context.Context) string {
 	var d document
 	d.say("# Resolve issue #%d of %s", claim.IssueNumber, claim.Project)
 	d.issue(claim, a.readBody(ctx))
-	d.parts(claim.Parts)
+	d.parts(claim.Parts, base, a.clone.start != a.clone.base.Commit)
 	d.rework(claim, base)
 	d.earlierAttempts(claim)
 
@@ -48,7 +48,7 @@ func (a *attempt) brief(ctx context.Context) string {
 	d.say("Your working folder is a git clone on the branch %s. The work will land on %s, and %s is up to date. "+
 		"You cannot fetch or push. You may commit, merge, rebase and amend; whatever you leave uncommitted is committed for you, unless git ignores it.",
 		claim.Branch, a.clone.base.Name, base)
-	if a.clone.start != a.clone.base.Commit {
+	if a.clone.start != a.clone.base.Commit && len(claim.Parts) == 0 {
 		d.say("The branch has earlier work, which `git log %s..` shows. Go on from it.", base)
 	}
 	if d.say("Test your change."); claim.Verify != "" {
@@ -84,7 +84,7 @@ func (d *document) comments(comments []api.Comment) {
 	}
 }
 
-func (d *document) parts(parts []api.PartInfo) {
+func (d *document) parts(parts []api.PartInfo, base string, hasDraft bool) {
 	if len(parts) == 0 {
 		return
 	}
@@ -92,7 +92,11 @@ func (d *document) parts(parts []api.PartInfo) {
 	for _, part := range parts {
 		d.quote(fmt.Sprintf("#%d, %s: %s", part.IssueNumber, part.State, part.Title))
 	}
-	d.say("Check that together they resolve it, and add only what is missing. If you change nothing, the issue is closed.")
+	if hasDraft {
+		d.say("Your branch has earlier work, and may lack the parts. Begin with `git reset --hard %[1]s` to drop that work, "+
+			"or with `git merge %[1]s` if it is still needed: whatever stays on the branch is handed in.", base)
+	}
+	d.say("Check that together the parts resolve the issue, and add only what is missing. If the branch then adds nothing to %s, the issue is closed.", base)
 }
 
 func (d *document) ownInstructions(prompt string) {
@@ -147,7 +151,7 @@ func followUp(problem error) string {
 	if errors.Is(problem, api.VerifyFailed) {
 		d.say("The verify command failed. Your work is in this clone: mend it.")
 	} else {
-		d.say("It could not be handed in. Your work is in this clone: mend that.")
+		d.say("It could not be handed in. Your work is in this clone: mend that, and write your report again.")
 	}
 	d.quote(message(problem))
 	d.say("The original task follows.")

@@ -75,7 +75,8 @@ func (a *attempt) reviewBrief(ctx context.Context) string {
 	}
 	d.say("%s", strings.TrimSpace(agent.Instructions(a.opts.Worker)))
 	d.say(`You must write %s, with two more keys: "verdict", which is %q or %q, and if you like "comments": [{"path": "...", "line": 1, "body": "..."}]. `+
-		"Ask for changes only where they are needed, and say in the summary just what they are.", agent.ReportFile, api.Approve, api.RequestChanges)
+		"Ask for changes only where they are needed, and say in the summary just what they are. "+
+		`If only a person can decide, give a "question" in place of the verdict.`, agent.ReportFile, api.Approve, api.RequestChanges)
 	d.ownInstructions(a.readPrompt(ctx))
 	return d.String()
 }

@@ -32,6 +32,8 @@ type turn struct {
 	invalid error
 	// mends is whether the turn followed a failure of verify.
 	mends bool
+	// last is whether no more turns may follow for work that cannot be handed in.
+	last bool
 }
 
 // runTurn runs the agent until it ends, or ctx does. Either way all its processes are gone after it.
@@ -61,7 +63,9 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 		used := output.UsageOr(written)
 		used.Model = text.Shorten(text.Line(secrets.Mask(used.Model)), 90)
 		a.progress.setTurn(used)
-		a.progress.say(output.LastLine())
+		if a.progress.say(output.LastLine()); a.overBudget() {
+			spec.Stop()
+		}
 	})
 	if _, err := readArtifact(artifacts, agent.UsageFile, agent.ParseUsage); err != nil && !errors.Is(err, os.ErrNotExist) {
 		a.opts.Log(a.name() + " has an invalid " + agent.UsageFile + ": " + err.Error())
@@ -74,7 +78,12 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 		t.invalid = fmt.Errorf("%s is invalid: %w", agent.ReportFile, err)
 		a.opts.Log(a.name() + ": " + t.invalid.Error())
 	}
-	if t.ended = judge(spec.Examine(), output, t.report); !a.reviews() && t.ended.kind != notItsFault {
+	if a.reviews() {
+		t.report.Parts = nil
+	}
+	if t.ended = judge(spec.Examine(), output, t.report); t.ended.kind == failed && a.overBudget() {
+		t.ended = newOutcome(interrupted, "the agent was stopped, as the issue's budget is spent")
+	} else if t.ended.kind != notItsFault && (!a.reviews() || t.report.Verdict == "") {
 		t.ended = cmp.Or(requestIn(t.report), t.ended)
 	}
 	t.ended.said = strings.TrimSpace(text.Clean(secrets.Mask(t.ended.said)))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/leasehub/leasehub/forge"
@@ -43,7 +44,7 @@ func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 	var problem error
 	for input, corrections := brief, 0; ; {
 		turn := a.runTurn(agentCtx, input)
-		turn.mends = errors.Is(problem, api.VerifyFailed)
+		turn.mends, turn.last = errors.Is(problem, api.VerifyFailed), corrections == maxCorrections || a.overBudget()
 		if ctx.Err() != nil {
 			return a.stopped(ctx)
 		}
@@ -54,6 +55,9 @@ func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 			if corrections++; corrections > maxCorrections {
 				return newOutcome(failed, "the work cannot be handed in: %s", message(problem))
 			}
+		}
+		if a.overBudget() {
+			return newOutcome(interrupted, "the issue's budget is spent, and %s", message(problem))
 		}
 		if !a.heartbeat(ctx, "") { // The last failure of verify ends the lease.
 			return newOutcome(lost, "%s", message(problem))
@@ -68,15 +72,16 @@ func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 // if it ended well. It returns an outcome, or else a problem that the agent may mend.
 func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, problem error) {
 	changed, err := a.save(ctx)
+	mendable := errors.Is(err, worktree.ErrGit) || errors.Is(err, forge.ErrRejected) || errors.Is(err, forge.ErrConflict)
 	switch {
 	case ctx.Err() != nil || agentCtx.Err() != nil:
 		return a.stopped(ctx), nil
+	case mendable && (t.ended.kind == completed || !t.last && slices.Contains([]outcomeKind{asked, escalated, split}, t.ended.kind)):
+		return outcome{}, err
 	case t.ended.kind == split:
 		return a.split(ctx, t.report.Parts)
 	case t.ended.kind != completed:
 		return t.ended, nil
-	case errors.Is(err, worktree.ErrGit), errors.Is(err, forge.ErrRejected), errors.Is(err, forge.ErrConflict):
-		return outcome{}, err
 	case err != nil:
 		return newOutcome(notItsFault, "the runner cannot push: %v", err), nil
 	}

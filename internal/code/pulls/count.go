@@ -7,12 +7,14 @@ import (
 )
 
 // CountOpen counts the pull requests of each project's open issues, with those that are yet
-// to be opened. On a local project it counts the commits that wait to be merged.
+// to be opened. On a local project it counts the commits that wait to be merged. It leaves out
+// an issue that is queued and blocked, as by its own parts: only new work can move that on.
 func CountOpen(tx *store.Tx, keys []projects.Key) (map[projects.Key]int, error) {
 	var args store.Args
 	query := `
 		SELECT o.project, count(*) FROM (SELECT project, number FROM pulls WHERE state = 'open' UNION SELECT project, number FROM pull_outbox) o
-		CROSS JOIN issues i WHERE i.project = o.project AND i.number = o.number AND i.is_open AND o.project IN ` + store.In(&args, keys) + ` GROUP BY o.project`
+		CROSS JOIN issues i WHERE i.project = o.project AND i.number = o.number AND i.is_open AND NOT (i.blocked AND i.status = 'queued')
+			AND o.project IN ` + store.In(&args, keys) + ` GROUP BY o.project`
 	return store.Pairs[projects.Key, int](tx, query, args...)
 }
 

@@ -20,6 +20,17 @@ func (r *Repo) OpenForkPullRequest(title, branch string) (number int) {
 	return number
 }
 
+// Pushed tells the server of a ref that was moved through [Repo.Git], so that its pull request lists as updated.
+func (r *Repo) Pushed(ref string) {
+	r.Server.locked(func() {
+		for _, p := range r.pulls {
+			if p.closed == nil && p.headRef() == ref {
+				p.touch()
+			}
+		}
+	})
+}
+
 func (p *pull) headRef() string {
 	if p.fromFork {
 		return ForkRefs + p.head

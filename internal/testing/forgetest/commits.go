@@ -132,7 +132,7 @@ func (r *Repo) clone(t testing.TB) (clone git.Repo, push func(ref string)) {
 	t.Helper()
 	switch r.Config.Forge {
 	case config.GitHub:
-		return r.GitHub.Git(), func(string) {}
+		return r.GitHub.Git(), r.GitHub.Pushed
 	case config.Local:
 		if r.Config.Path == "" {
 			t.Fatal("the repository has no files: make it with NewWithFiles")
