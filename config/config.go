@@ -161,6 +161,9 @@ type ProjectConfig struct {
 	// RequirePR refuses a completion that has neither commits nor a pull request.
 	RequirePR bool
 
+	// NoStatusComment is status_comment: false. The hub then shows an issue's state by its labels alone.
+	NoStatusComment bool
+
 	// Verify is a bash command that must pass, in the sandbox, on the commit that a
 	// completion delivers.
 	Verify string
