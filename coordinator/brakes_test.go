@@ -228,7 +228,7 @@ func TestALandedIssueIsInFlightUntilItsDependantIsReady(t *testing.T) {
 		}))
 		for w.detail(number).Open {
 			equal(w, "in flight", w.wantNoWork(ReasonBlocked, "").InFlight, 1)
-			w.ok(w.deliver(w.Context(), w.project, number))
+			w.ok(w.deliver(w.Context(), w.project, number, forNewNote))
 		}
 		equal(w, "the dependant", w.take().Issue.Number, 2)
 	})

@@ -70,7 +70,7 @@ func (c *ForgeWorkCoordinator) enqueueComment(tx *store.Tx, is *issue, by, body 
 	if t.set(append(slices.Clone(t.Entries), threadEntry{Comment: comment, Key: marker})); amend != nil {
 		amend(&t)
 	}
-	return id, cmp.Or(saveThread(tx, is, t, cmp.Or(is.threadRead, neverRead)), c.enqueue(tx, is))
+	return id, cmp.Or(saveThread(tx, is, t, cmp.Or(is.threadRead, neverRead)), c.enqueueAt(tx, is, forWords))
 }
 
 // awaitComment reports whether a comment is posted within commentTimeout. It is

@@ -43,7 +43,7 @@ func (c *ForgeWorkCoordinator) Costs(ctx context.Context, caller Caller, project
 		var total []Cost
 		for name, into := range map[string]*[]Cost{
 			`''`:                       &total,
-			`project`:                  &summary.ByProject,
+			unindexedProject:           &summary.ByProject,
 			`project || '#' || number`: &summary.ByIssue,
 			`worker`:                   &summary.ByWorker,
 			`model`:                    &summary.ByModel,
@@ -64,7 +64,7 @@ func (c *ForgeWorkCoordinator) Costs(ctx context.Context, caller Caller, project
 			summary.Total = total[0]
 		}
 		args := store.Args{since}
-		query := `SELECT count(*) FROM leases WHERE (ended_at = 0 OR ended_at >= $1) AND cost_usd = 0 AND project IN ` + store.In(&args, projects.Keys(list))
+		query := `SELECT count(*) FROM leases WHERE (ended_at = 0 OR ended_at >= $1) AND cost_usd = 0 AND ` + unindexedProject + ` IN ` + store.In(&args, projects.Keys(list))
 		err := tx.QueryRow(query, args...).Scan(&summary.WithoutCost)
 		return &summary, err
 	})
@@ -78,8 +78,8 @@ func sumCosts(tx *store.Tx, name string, list []*projects.Project, since time.Ti
 			CAST(sum(input_tokens) AS BIGINT), CAST(sum(output_tokens) AS BIGINT), sum(cost_usd)
 		FROM (
 			SELECT ` + name + ` AS name, input_tokens, output_tokens, cost_usd FROM leases
-			WHERE (ended_at > 0 AND ended_at >= $1 OR ended_at = 0 AND (input_tokens + output_tokens > 0 OR cost_usd > 0))
-				AND project IN ` + store.In(&args, projects.Keys(list)) + `
+			WHERE (ended_at <> 0 AND ended_at >= $1 OR ended_at = 0 AND (input_tokens + output_tokens > 0 OR cost_usd > 0))
+				AND ` + unindexedProject + ` IN ` + store.In(&args, projects.Keys(list)) + `
 		) counted GROUP BY name ORDER BY 6 DESC, 5 DESC, 4 DESC, 1 LIMIT $2`
 	return store.All(tx, func(row store.Row) (c Cost, err error) {
 		err = row.Scan(&c.Name, &c.Leases, &c.Reported, &c.InputTokens, &c.OutputTokens, &c.CostUSD)

@@ -22,10 +22,12 @@ import (
 type delivery struct {
 	c       *ForgeWorkCoordinator
 	tracker forge.IssueTracker
+	upTo    urgency // a status comment that is less urgent stays pending
 
 	// The plan.
 	issue     *issue
 	labels    labelWrites
+	withNote  bool // it writes the status comment
 	firstNote bool // the status comment has certainly never been posted
 	comments  []pendingComment
 
@@ -41,8 +43,8 @@ type delivery struct {
 
 // deliver returns an error only if the issue could not be read or the store
 // failed. A failed write stays in the outbox.
-func (c *ForgeWorkCoordinator) deliver(ctx context.Context, p *projects.Project, number int) error {
-	d := &delivery{c: c, posted: make(map[int64]string)}
+func (c *ForgeWorkCoordinator) deliver(ctx context.Context, p *projects.Project, number int, upTo urgency) error {
+	d := &delivery{c: c, upTo: upTo, posted: make(map[int64]string)}
 	tracker, _ := p.Tracker() // Without one, refresh fails.
 	d.tracker = leaderTracker{tracker, c}
 	unread := c.refresh(ctx, p, number, time.Time{}, d.plan)
@@ -89,7 +91,8 @@ func (d *delivery) plan(tx *store.Tx, is *issue) error {
 		is.escalation = ""
 	}
 	is.revision++
-	if d.firstNote = is.note.pending && is.note.marker == ""; d.firstNote {
+	d.withNote = is.note.pending && is.note.urgency() <= d.upTo
+	if d.firstNote = d.withNote && is.note.marker == ""; d.firstNote {
 		is.note.marker = newMarker("status")
 	}
 	var err error
@@ -193,8 +196,14 @@ func (d *delivery) settle(tx *store.Tx, is *issue, failure error) error {
 		return err
 	}
 	if again || is.needsDelivery() || len(comments) > 0 {
-		return tx.Exec(`UPDATE outbox SET due_at = $3, tries = 0, problem = '', permanent = FALSE WHERE project = $1 AND number = $2`,
-			is.project.Key, is.Number, tx.Now())
+		next := is.urgency()
+		if len(comments) > 0 {
+			next = forWords
+		} else if again {
+			next = min(next, forLabels)
+		}
+		return tx.Exec(`UPDATE outbox SET due_at = $3, urgency = $4, tries = 0, problem = '', permanent = FALSE WHERE project = $1 AND number = $2`,
+			is.project.Key, is.Number, tx.Now(), int(next))
 	}
 	return tx.Exec(`DELETE FROM outbox WHERE project = $1 AND number = $2`, is.project.Key, is.Number)
 }

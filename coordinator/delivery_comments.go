@@ -13,7 +13,7 @@ import (
 
 func (d *delivery) writeNote(ctx context.Context) (err error) {
 	note := d.issue.note
-	if !note.pending {
+	if !d.withNote {
 		return nil
 	}
 	body := note.marker + "\n" + note.text

@@ -123,9 +123,9 @@ func (c *ForgeWorkCoordinator) abandonHandovers(ctx context.Context) error {
 	overdue, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]issueKey, error) {
 		args := store.Args{tx.Now().Add(-handoverTimeout)}
 		return store.All(tx, scanIssueKey, `
-			SELECT l.project, l.number FROM leases l JOIN issues i ON i.project = l.project AND i.number = l.number
-			WHERE l.unsaved AND l.ended_at > 0 AND i.saving AND l.project IN `+store.In(&args, projects.Keys(c.registry.List()))+`
-			GROUP BY l.project, l.number HAVING max(l.ended_at) < $1`, args...)
+			SELECT l.`+unindexedProject+`, l.number FROM leases l CROSS JOIN issues i
+			WHERE i.project = l.project AND i.number = l.number AND l.unsaved AND l.ended_at <> 0 AND i.saving AND l.`+unindexedProject+` IN `+store.In(&args, projects.Keys(c.registry.List()))+`
+			GROUP BY 1, 2 HAVING max(l.ended_at) < $1`, args...)
 	})
 	for i := 0; i < len(overdue) && err == nil; i++ {
 		c.log.Warn("the work of an ended lease was not saved in time, so the next holder starts without it", "project", c.registry.NameOf(overdue[i].project), "issue", overdue[i].number)

@@ -30,7 +30,7 @@ func (d *delivery) markUnconfirmed(tx *store.Tx) error {
 	if err := d.c.save(tx, is); err != nil {
 		return err
 	}
-	return d.c.enqueue(tx, is)
+	return d.c.enqueueAt(tx, is, forLabels)
 }
 
 // deleteDuplicateComments deletes a comment that was on its way when the lead was lost, if the new leader

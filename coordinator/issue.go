@@ -228,7 +228,7 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 			return err
 		}
 	}
-	if is.needsDelivery() && (!before.needsDelivery() || !slices.Equal(before.want, is.want) || before.note.text != is.note.text) {
+	if is.needsDelivery() && (!before.needsDelivery() || !slices.Equal(before.want, is.want) || before.note.text != is.note.text || is.urgency() < before.urgency()) {
 		return c.enqueue(tx, is)
 	}
 	return nil

@@ -121,9 +121,8 @@ func (c *ForgeWorkCoordinator) filterIssues(tx *store.Tx, r reach, p *projects.P
 	var found []*issue
 	for after := filter.After; len(found) < limit; {
 		args := store.Args{p.Key, after, batch}
-		states := store.In(&args, openStates(status, query))
 		issues, err := store.All(tx, c.scanIssue, selectIssues+`
-			WHERE project = $1 AND number > $2 AND is_open IN `+states+` AND NOT gone ORDER BY number LIMIT $3`, args...)
+			WHERE project = $1 AND number > $2 AND `+opennessSQL(status, query)+` AND NOT gone ORDER BY number LIMIT $3`, args...)
 		if err != nil || len(issues) == 0 {
 			return found, err
 		}

@@ -20,17 +20,27 @@ const permanentBackoff = 5 * time.Minute
 // enqueue puts a locked issue in the outbox. The row says only that something is
 // pending, and the issue says what, so changes that outrun the forge coalesce.
 func (c *ForgeWorkCoordinator) enqueue(tx *store.Tx, is *issue) error {
+	return c.enqueueAt(tx, is, is.urgency())
+}
+
+// enqueueAt is enqueue for what the issue's own state does not show. A row never becomes less urgent by it.
+func (c *ForgeWorkCoordinator) enqueueAt(tx *store.Tx, is *issue, u urgency) error {
 	tx.AfterCommit(c.projectState(is.project.Key).enqueued.send)
 	return tx.Exec(`
-		INSERT INTO outbox (project, number, enqueued_at, due_at) VALUES ($1, $2, $3, $3)
-		ON CONFLICT (project, number) DO UPDATE SET due_at = $3 WHERE outbox.due_at > $3`,
-		is.project.Key, is.Number, tx.Now())
+		INSERT INTO outbox (project, number, enqueued_at, due_at, urgency) VALUES ($1, $2, $3, $3, $4)
+		ON CONFLICT (project, number) DO UPDATE SET
+			due_at = CASE WHEN outbox.due_at > $3 THEN $3 ELSE outbox.due_at END,
+			urgency = CASE WHEN outbox.urgency > $4 THEN $4 ELSE outbox.urgency END
+		WHERE outbox.due_at > $3 OR outbox.urgency > $4`,
+		is.project.Key, is.Number, tx.Now(), int(u))
 }
 
 // wakeOutboxes wakes the projects with work that another hub added or whose backoff has ended.
 func (c *ForgeWorkCoordinator) wakeOutboxes(ctx context.Context) error {
 	due, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]projects.Key, error) {
-		return store.All(tx, store.Column[projects.Key], `SELECT DISTINCT project FROM outbox WHERE due_at <= $1`, tx.Now())
+		return store.All(tx, store.Column[projects.Key], `
+			SELECT id FROM projects p
+			WHERE (SELECT 1 FROM outbox WHERE project = p.id AND `+everyUrgency+` AND due_at <= $1 LIMIT 1) IS NOT NULL`, tx.Now())
 	})
 	for _, project := range due {
 		c.projectState(project).enqueued.send()
@@ -41,7 +51,7 @@ func (c *ForgeWorkCoordinator) wakeOutboxes(ctx context.Context) error {
 // retryOutbox makes a project's pending writes due now, since what failed may have been mended.
 func (c *ForgeWorkCoordinator) retryOutbox(ctx context.Context, p *projects.Project) {
 	err := c.db.Write(ctx, func(tx *store.Tx) error {
-		return tx.Exec(`UPDATE outbox SET due_at = $2 WHERE project = $1 AND due_at > $2`, p.Key, tx.Now())
+		return tx.Exec(`UPDATE outbox SET due_at = $2 WHERE project = $1 AND `+everyUrgency+` AND due_at > $2`, p.Key, tx.Now())
 	})
 	if err != nil && ctx.Err() == nil {
 		c.log.Error("cannot hasten the outbox", "project", p.Name, "error", err)
@@ -65,7 +75,7 @@ func (c *ForgeWorkCoordinator) RetryWrites(ctx context.Context, caller Caller, p
 			return err
 		}
 		tx.AfterCommit(c.projectState(p.Key).recovered.send)
-		return c.enqueue(tx, is)
+		return c.enqueueAt(tx, is, forWords)
 	})
 }
 
@@ -92,10 +102,7 @@ func (c *ForgeWorkCoordinator) runOutbox(ctx context.Context, p *projects.Projec
 // deliverDue delivers a batch of issues side by side, and each issue's writes in
 // order. It stops early, with the error, when an issue cannot be read.
 func (c *ForgeWorkCoordinator) deliverDue(ctx context.Context, p *projects.Project) error {
-	due, err := store.Get(ctx, c.db, func(tx *store.Tx) ([]int, error) {
-		return store.All(tx, store.Column[int], `
-			SELECT number FROM outbox WHERE project = $1 AND due_at <= $2 ORDER BY due_at, number LIMIT 32`, p.Key, tx.Now())
-	})
+	due, upTo, err := c.nextBatch(ctx, p)
 	if len(due) == 0 {
 		return err
 	}
@@ -112,7 +119,7 @@ func (c *ForgeWorkCoordinator) deliverDue(ctx context.Context, p *projects.Proje
 		case deliverySlots <- struct{}{}:
 			deliveries.Go(func() {
 				defer func() { <-deliverySlots }()
-				if err := c.deliver(ctx, p, due[i]); err != nil {
+				if err := c.deliver(ctx, p, due[i].number, upTo); err != nil {
 					stop(err)
 				}
 			})

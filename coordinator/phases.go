@@ -50,7 +50,7 @@ func (c *ForgeWorkCoordinator) recomputeReadiness(ctx context.Context, p *projec
 	for after := 0; ; {
 		issues, err := store.Update(ctx, c.db, func(tx *store.Tx) ([]*issue, error) {
 			issues, err := store.All(tx, c.scanIssue, selectIssues+`
-				WHERE project = $1 AND number > $2 AND readiness IN ($3, $4) ORDER BY number LIMIT $5`+tx.Dialect().Lock("i"),
+				WHERE project = $1 AND number > $2 AND is_open AND readiness IN ($3, $4) ORDER BY number LIMIT $5`+tx.Dialect().Lock("i"),
 				p.Key, after, ready, heldByPhase, batch)
 			if err != nil {
 				return nil, err

@@ -82,7 +82,11 @@ func (c *ForgeWorkCoordinator) Outcomes(ctx context.Context, caller Caller, filt
 	err = c.db.Read(ctx, func(tx *store.Tx) error {
 		for _, kind := range outcomeKinds {
 			args := store.Args{kind.status}
-			from, order := `FROM issues i WHERE status = $1 AND project IN `+store.In(&args, projects.Keys(list))+` AND `+kind.condition, `project, number`
+			project := `project`
+			if kind.status == statusDone {
+				project = unindexedProject
+			}
+			from, order := `FROM issues i WHERE status = $1 AND `+project+` IN `+store.In(&args, projects.Keys(list))+` AND `+kind.condition, `project, number`
 			switch kind.status {
 			case statusQueued:
 				from += inReach.waitsOnDroppedSQL(&args)

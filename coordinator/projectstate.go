@@ -16,6 +16,8 @@ type projectState struct {
 
 	// pullCursor is the mirror's alone. It is empty when a change to any pull request may have been missed.
 	pullCursor string
+	// held is the outbox's alone.
+	held holding
 	// usableChecked is false when the repository may have changed since it was found usable.
 	usableChecked atomic.Bool
 

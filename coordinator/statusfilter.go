@@ -33,15 +33,15 @@ func (c *ForgeWorkCoordinator) filterStatus(given string) string {
 	return statusName(c.labels.statusOf(key))
 }
 
-// openStates returns the values of is_open that a filter looks at.
-func openStates(status, query string) []bool {
+// opennessSQL chooses the issues that a filter looks at. It is spelt out, for the sake of the index of open issues.
+func opennessSQL(status, query string) string {
 	switch {
 	case status == string(heldClosed):
-		return []bool{false}
+		return `NOT is_open`
 	case status == statusDone, status == "" && query != "":
-		return []bool{true, false}
+		return `TRUE`
 	}
-	return []bool{true}
+	return `is_open`
 }
 
 // checkFilterStatus refuses a status that is neither the hub's nor that of a label of the

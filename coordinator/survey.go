@@ -9,6 +9,10 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
+// unindexedProject is the column project in a form that no index serves. A query for recent rows
+// filters by it, since SQLite would sooner walk a project's whole history than seek by time.
+const unindexedProject = `project || ''`
+
 // Sample is the first few of something, and how many there are in all.
 type Sample[T any] struct {
 	Items []T
@@ -77,7 +81,7 @@ func (c *ForgeWorkCoordinator) Survey(ctx context.Context, caller Caller, projec
 			f.Project = c.registry.NameOf(project)
 			return f, err
 		}, `
-			SELECT l.project, l.number, i.title, l.worker, l.ended_at, l.pr_number, l.message
+			SELECT l.`+unindexedProject+` AS project, l.number, i.title, l.worker, l.ended_at, l.pr_number, l.message
 			FROM leases l JOIN issues i ON i.project = l.project AND i.number = l.number
 			WHERE l.outcome = $1 AND l.ended_at >= $2 AND `+ofWork, `ended_at DESC`, events.Completed, since)
 		return &s, err

@@ -54,7 +54,7 @@ func trend(tx *store.Tx, r reach, p *projects.Project, readyNow int) ([]Hour, er
 		return nil, err
 	}
 	completions, err := store.Pairs[int, int](tx, `
-		SELECT (ended_at - $2) / 3600000, count(*) FROM leases WHERE ended_at >= $2 AND project = $1 AND outcome = $3 AND `+ofWork+` GROUP BY 1`,
+		SELECT (ended_at - $2) / 3600000, count(*) FROM leases WHERE ended_at >= $2 AND `+unindexedProject+` = $1 AND outcome = $3 AND `+ofWork+` GROUP BY 1`,
 		p.Key, first, events.Completed)
 	hours := make([]Hour, trendHours)
 	for i := range hours {

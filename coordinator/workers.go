@@ -71,7 +71,7 @@ func (c *ForgeWorkCoordinator) ListWorkers(ctx context.Context, caller Caller, p
 		}, `
 			SELECT caller_name, worker, max(seen_at) FROM (
 				SELECT caller_name, worker, CASE WHEN outcome IN ($2, $3) THEN ended_at ELSE renewed_at END AS seen_at
-				FROM leases WHERE (ended_at = 0 OR ended_at > $1) AND project IN `+inReach+`
+				FROM leases WHERE (ended_at = 0 OR ended_at > $1) AND `+unindexedProject+` IN `+inReach+`
 				UNION ALL
 				SELECT caller_name, worker, seen_at FROM idle_workers WHERE seen_at > $1 AND (project = '' OR project IN `+inReach+`)
 			) sightings GROUP BY caller_name, worker ORDER BY 3 DESC, 2`, args...)

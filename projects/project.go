@@ -1,6 +1,7 @@
 package projects
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -129,6 +130,14 @@ func (p *Project) Quota() (left int, reset time.Time, known bool) {
 		return 0, time.Time{}, false
 	}
 	return p.budget.Remaining()
+}
+
+// Shortage says which of the forge's hourly limits are down to their reserve.
+func (p *Project) Shortage(ctx context.Context) (github.Shortage, error) {
+	if p.budget == nil {
+		return github.Shortage{}, nil
+	}
+	return p.budget.Shortage(ctx)
 }
 
 // Credential is the same for projects that share a forge's limits. It holds no secret.

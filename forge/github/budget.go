@@ -2,9 +2,11 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/leasehub/leasehub/forge"
@@ -20,6 +22,8 @@ const (
 const (
 	// longestTurn is how long others wait for a process that has died in a paced write.
 	longestTurn = rest.Timeout + writeGap
+	// longestGivingWay is how long a label lets other writes pass. It was planned from a read, which must not grow old.
+	longestGivingWay = 10 * time.Second
 	// noteTimeout bounds the recording of a request that is over.
 	noteTimeout = 5 * time.Second
 )
@@ -33,6 +37,8 @@ type Budget struct {
 	ledger Ledger
 	turn   chan struct{} // held for the length of a paced write
 
+	pressing atomic.Int64 // the writes that want the turn and give way to none
+
 	mu    sync.Mutex
 	quota quota
 }
@@ -42,6 +48,7 @@ type Budget struct {
 // If paced, as github.com requires and Enterprise Server by default does not,
 // writes go one at a time and a second apart. Comments and issues beyond 500 in
 // an hour then fail with a [forge.RateLimitError] while other requests go on.
+// Labels and edits of comments let other writes go first, for up to ten seconds.
 //
 // The ledger shares the budget with other processes, and may be nil. While it
 // cannot be read, no request goes.
@@ -64,8 +71,9 @@ func (b *Budget) Remaining() (left int, reset time.Time, known bool) {
 type cost int
 
 const (
-	reads    cost = iota
-	prepares      // a write that nothing shows until a later one, and so is safe to repeat
+	reads     cost = iota
+	prepares       // a write that nothing shows until a later one, and so is safe to repeat
+	annotates      // a write that only shows what the hub knows already, and so gives way to others
 	writes
 	createsContent
 )
@@ -82,13 +90,7 @@ func (b *Budget) admit(ctx context.Context, cost cost) (done func(sent bool), er
 	case !b.paced || cost == reads:
 		return func(bool) {}, nil
 	}
-	select {
-	case b.turn <- struct{}{}:
-	case <-ctx.Done():
-		return nil, notSent(ctx.Err())
-	}
-	if err := b.awaitGap(ctx, cost); err != nil {
-		<-b.turn
+	if err := b.takeTurn(ctx, cost); err != nil {
 		return nil, err
 	}
 	return func(sent bool) {
@@ -99,10 +101,40 @@ func (b *Budget) admit(ctx context.Context, cost cost) (done func(sent bool), er
 
 func notSent(cause error) error { return fmt.Errorf("%w: %w", forge.ErrUnavailable, cause) }
 
+var errGaveWay = errors.New("another write goes first")
+
+// takeTurn returns once a paced write may go, with the turn held.
+func (b *Budget) takeTurn(ctx context.Context, cost cost) error {
+	var givesWayUntil time.Time
+	if cost == annotates {
+		givesWayUntil = time.Now().Add(longestGivingWay)
+	} else {
+		b.pressing.Add(1)
+		defer b.pressing.Add(-1)
+	}
+	for {
+		select {
+		case b.turn <- struct{}{}:
+		case <-ctx.Done():
+			return notSent(ctx.Err())
+		}
+		err := b.awaitGap(ctx, cost, givesWayUntil)
+		if err != nil {
+			<-b.turn
+		}
+		if !errors.Is(err, errGaveWay) {
+			return err
+		}
+	}
+}
+
 // awaitGap keeps a write apart from the one before, which may have been another
 // process's and may have met a limit.
-func (b *Budget) awaitGap(ctx context.Context, cost cost) error {
+func (b *Budget) awaitGap(ctx context.Context, cost cost, givesWayUntil time.Time) error {
 	for {
+		if b.pressing.Load() > 0 && time.Now().Before(givesWayUntil) {
+			return errGaveWay
+		}
 		var wait time.Duration
 		var limit error
 		if err := b.ledger.Update(ctx, func(u *Usage) { wait, limit = u.beginWrite(cost) }); err != nil {

@@ -57,7 +57,7 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 }
 
 func (c *Client) changeComment(ctx context.Context, id int64, change request) error {
-	change.url, change.cost = c.path(fmt.Sprintf("issues/comments/%d", id)), writes
+	change.url, change.cost = c.path(fmt.Sprintf("issues/comments/%d", id)), annotates
 	_, err := call[ignored](ctx, c, change)
 	if !absent(err) {
 		return err

@@ -27,7 +27,7 @@ func (c *Client) AddLabel(ctx context.Context, number int, name string) error {
 	_, err := call[ignored](ctx, c, request{
 		method: http.MethodPost,
 		url:    issuePath(c.ref(number)) + "/labels",
-		cost:   writes,
+		cost:   annotates,
 		body:   gh.IssueRequest{Labels: &[]string{name}},
 	})
 	return c.explain(ctx, number, err)
@@ -42,7 +42,7 @@ func (c *Client) RemoveLabel(ctx context.Context, number int, name string) error
 	_, err := call[ignored](ctx, c, request{
 		method: http.MethodDelete,
 		url:    issuePath(c.ref(number)) + "/labels/" + escapeLabel(name),
-		cost:   writes,
+		cost:   annotates,
 	})
 	if rest.Status(err) != http.StatusNotFound {
 		return c.explain(ctx, number, err)

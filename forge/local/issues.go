@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,20 +33,31 @@ func (t *Tracker) Scan(ctx context.Context, cursor string, visit func([]forge.Is
 	began, err := read(ctx, t, func(tx *store.Tx) (int64, error) {
 		return store.Column[int64](tx.QueryRow(`SELECT coalesce(max(version), 0) FROM local_backlogs WHERE project = $1`, t.project))
 	})
-	for after := 0; err == nil && began != since; {
-		var page []forge.Issue
-		page, err = read(ctx, t, func(tx *store.Tx) ([]forge.Issue, error) {
-			return store.All(tx, scanIssue, selectIssues+`
-				WHERE project = $1 AND version > $2 AND number > $3 AND (is_open OR $4) ORDER BY number LIMIT $5`,
-				t.project, since, after, cursor != "", pageSize)
+	var numbers []int
+	if err == nil && began != since {
+		numbers, err = read(ctx, t, func(tx *store.Tx) ([]int, error) {
+			if cursor == "" {
+				return store.All(tx, store.Column[int], `SELECT number FROM local_issues WHERE project = $1 AND is_open`, t.project)
+			}
+			return store.All(tx, store.Column[int], `SELECT number FROM local_issues WHERE project = $1 AND version > $2`, t.project, since)
 		})
-		if len(page) == 0 {
-			break
-		}
-		after, err = page[len(page)-1].Number, visit(page)
 	}
 	if err != nil {
 		return "", err
+	}
+	slices.Sort(numbers) // With an ORDER BY, the database would walk the whole backlog.
+	for chunk := range slices.Chunk(numbers, pageSize) {
+		page, err := read(ctx, t, func(tx *store.Tx) ([]forge.Issue, error) {
+			args := store.Args{t.project}
+			query := selectIssues + `WHERE project = $1 AND number IN ` + store.In(&args, chunk) + ` ORDER BY number`
+			return store.All(tx, scanIssue, query, args...)
+		})
+		if err == nil {
+			err = visit(page)
+		}
+		if err != nil {
+			return "", err
+		}
 	}
 	return strconv.FormatInt(began, 10), nil
 }

@@ -72,6 +72,9 @@ func (s *Server) admitted(next handler) handler {
 			if refusal, limited := s.limits.refuse(s.now()); limited {
 				return refusal
 			}
+			if refusal, limited := s.limits.refuseContent(s.now(), c.Request); limited {
+				return refusal
+			}
 		}
 		return next(c)
 	}

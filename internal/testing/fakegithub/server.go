@@ -9,6 +9,7 @@
 package fakegithub
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -31,6 +32,7 @@ type Server struct {
 	mu       sync.Mutex
 	lastID   int64
 	skew     time.Duration
+	stopped  time.Time // where its clock stands, if it does
 	repos    []*Repo
 	accounts map[string]account // by token
 	apps     map[int64]app      // by installation
@@ -75,6 +77,11 @@ func New(t testing.TB) *Server {
 // Advance moves the server's clock, which may go back too.
 func (s *Server) Advance(d time.Duration) {
 	s.locked(func() { s.skew += d })
+}
+
+// StopClock makes the server's clock stand at a time, so that it can follow a fake one.
+func (s *Server) StopClock(at time.Time) {
+	s.locked(func() { s.stopped = at })
 }
 
 // DropDependencies makes this an Enterprise Server from before issue dependencies.
@@ -176,7 +183,9 @@ func (s *Server) locked(change func()) {
 }
 
 // now counts whole seconds, as GitHub does.
-func (s *Server) now() time.Time { return time.Now().Add(s.skew).UTC().Truncate(time.Second) }
+func (s *Server) now() time.Time {
+	return cmp.Or(s.stopped, time.Now()).Add(s.skew).UTC().Truncate(time.Second)
+}
 
 func (s *Server) newID() int64 {
 	s.lastID++

@@ -159,6 +159,7 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.URL.Path, r.URL.RawPath = strings.TrimPrefix(r.URL.Path, pacedPath), strings.TrimPrefix(r.URL.RawPath, pacedPath)
 
 	recorded := &recorder{ResponseWriter: w, proxy: p, request: Request{Method: r.Method, Path: r.URL.Path}}
 	defer recorded.record(0)

@@ -117,6 +117,12 @@ func NewWithFiles(t testing.TB, kind config.Forge, db *store.DB) *Repo {
 	return r
 }
 
+// pacedPath ends an address as those of GHE.com do. The Proxy takes it off again.
+const pacedPath = "/stand-in.ghe.com"
+
+// Pace changes Config so that a hub keeps to github.com's limits on the stand-in.
+func (r *Repo) Pace() { r.Config.GitHubURL += pacedPath }
+
 // Client returns a new tracker made from Config, as the hub would make it. Its
 // requests go through the Proxy. On Local it is Tracker.
 func (r *Repo) Client(t testing.TB) forge.IssueTracker {
