@@ -64,6 +64,7 @@ func (p *ProjectConfig) keys() keyTable {
 		"workers_may_queue":    parsed(&p.WorkersMayQueue, parseBool),
 		"trusted_bots":         words(&p.TrustedBots),
 		"require_pr":           parsed(&p.RequirePR, parseBool),
+		"status_comment":       parsed(&p.NoStatusComment, parseOff),
 		"image":                parsed(&p.Image, parseProfileName),
 		"verify":               script(&p.Verify),
 		"on_changes_requested": parsed(&p.OnChangesRequested, parseResponse),

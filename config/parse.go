@@ -42,6 +42,12 @@ func parsePositive[T int | int64](text string) (T, error) {
 	return T(n), nil
 }
 
+// parseOff reads a switch that is on by default, and reports whether it is off.
+func parseOff(text string) (bool, error) {
+	on, err := parseBool(text)
+	return !on, err
+}
+
 func parseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on", "1":

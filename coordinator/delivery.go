@@ -91,7 +91,7 @@ func (d *delivery) plan(tx *store.Tx, is *issue) error {
 		is.escalation = ""
 	}
 	is.revision++
-	d.withNote = is.note.pending && is.note.urgency() <= d.upTo
+	d.withNote = is.note.pending && !is.project.NoStatusComment && is.note.urgency() <= d.upTo
 	if d.firstNote = d.withNote && is.note.marker == ""; d.firstNote {
 		is.note.marker = newMarker("status")
 	}

@@ -10,6 +10,8 @@
 // outbox brings the forge to the wanted state. Both, and the expiry of leases,
 // are the work of [ForgeWorkCoordinator.Run].
 //
+// Where the forge has a budget, the outbox goes by urgency: see urgency.go.
+//
 // # What a lease promises
 //
 //   - Among the hubs that share a database an issue has at most one live lease.

@@ -190,6 +190,7 @@ func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
 			return err
 		}
 	}
+	is.note.pending = is.note.pending && !is.project.NoStatusComment // Its text is kept, for everLeased.
 	err = tx.Exec(`
 		UPDATE issues SET revision = $3, status = $4, seen = $5, want = $6, unconfirmed = $7, touched = $8, leased = $9,
 			blocked = $10, readiness = $11, attempts = $12, queued_at = $13,
