@@ -34,6 +34,7 @@ type Project struct {
 
 	identifier forge.Identifier // at the configured owner/repo; nil on a local project
 	confirmed  atomic.Bool
+	down       atomic.Bool
 }
 
 // remote is the client of a forge that is not the hub itself.

@@ -183,14 +183,6 @@ func (c *clone) withTheirs(ctx context.Context, commit, author string) (string, 
 
 // changesBase reports whether a commit has anything that the base lacked when the two parted.
 func (c *clone) changesBase(ctx context.Context, commit string) (bool, error) {
-	fork := c.base.Commit
-	if commit == fork {
-		return false, nil
-	}
-	fork, err := c.cache.Fork(ctx, fork, commit)
-	if err != nil {
-		return false, err
-	}
-	changes, err := c.cache.Changes(ctx, fork, commit)
+	changes, err := c.cache.ChangesSince(ctx, c.base.Commit, commit)
 	return len(changes) > 0, err
 }

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
@@ -45,32 +46,53 @@ func (h Holder) MayMove(branch string) error {
 // Accept moves the holder's branch from old, which is empty if it does not exist, to a
 // commit that the hub's copy has. The lease is checked in the transaction that moves it.
 func (s *Service) Accept(ctx context.Context, h Holder, old, commit string) error {
+	_, err := s.accept(ctx, h, old, commit)
+	return err
+}
+
+// AcceptPush is Accept for git, and returns what git is to print. A push does not wait for
+// the forge, unless there is reason to think that it will not go there and its holder should hear why.
+func (s *Service) AcceptPush(ctx context.Context, h Holder, old, commit string) (remark string, err error) {
+	doubtful, err := s.accept(ctx, h, old, commit)
+	if err != nil || !doubtful && !s.Copies.Of(h.ProjectKey).Down(h.Project) {
+		return "", err
+	}
+	b, _ := s.Await(ctx, h.ProjectKey, h.IssueNumber) // The push stands whether or not this can be told.
+	if b.Head == "" {
+		return "", nil
+	}
+	return b.Describe(), nil
+}
+
+// accept also reports whether the commit may need an approval, or follows one that met an obstacle.
+func (s *Service) accept(ctx context.Context, h Holder, old, commit string) (doubtful bool, err error) {
 	defer s.lockBranch(h.ProjectKey, h.IssueNumber)()
 	b, err := s.Read(ctx, h.ProjectKey, h.IssueNumber)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if b.Commit() != old {
-		return api.NewError(api.Conflict, fmt.Sprintf("%s has just moved to %.10s", b.Name, b.Commit()), "Fetch it and try again")
+		return false, api.NewError(api.Conflict, fmt.Sprintf("%s has just moved to %.10s", b.Name, b.Commit()), "Fetch it and try again")
 	}
 	if err := b.checkKeeps(ctx, commit); err != nil {
-		return err
+		return false, err
 	}
 	paths, err := b.pathsOf(ctx, commit)
 	if err != nil {
-		return err
+		return false, err
 	}
 	err = s.Coordinator.UnderLease(ctx, h.Caller, h.LeaseID, false, func(tx *store.Tx, lease coordinator.LeaseInfo) error {
 		return move(tx, h.Caller, lease, commit, paths)
 	})
 	if err != nil {
-		return err
+		return false, err
 	}
-	// The copy is never pruned, and forwarding sets the ref again.
+	// The copy drops no object, and forwarding sets the ref again.
 	if err := b.Copy.Keep(context.WithoutCancel(ctx), attemptRef(h.LeaseInfo), commit); err != nil {
 		s.Log.Warn("cannot yet keep an attempt's commit under its ref", "project", h.Project.Name, "issue", h.IssueNumber, "error", err)
 	}
-	return nil
+	policy := s.Policy(h.Project.Name)
+	return b.Problem != "" || policy.Protects(b.Name) || slices.ContainsFunc(paths, policy.IsCI), nil
 }
 
 // checkKeeps refuses a commit that would drop what someone else pushed to the forge.
@@ -87,11 +109,7 @@ func (b Branch) checkKeeps(ctx context.Context, commit string) error {
 
 // pathsOf returns the paths that a commit has changed since it parted from the default branch.
 func (b Branch) pathsOf(ctx context.Context, commit string) (paths []string, err error) {
-	fork, err := b.Copy.Fork(ctx, b.Base.Commit, commit)
-	if err != nil {
-		return nil, err
-	}
-	changes, err := b.Copy.Changes(ctx, fork, commit)
+	changes, err := b.Copy.ChangesSince(ctx, b.Base.Commit, commit)
 	for _, change := range changes {
 		paths = append(paths, change.Path)
 	}

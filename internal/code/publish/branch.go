@@ -19,18 +19,37 @@ type Branch struct {
 	Name string
 	Tip  string       // the forge's commit as last fetched, if it has the branch
 	Base forge.Branch // the default branch
+
+	lost string // its Head, if that went with an earlier copy, as in a restore of the database alone
 }
 
 // Commit returns where the branch is, or "" if it does not exist.
-func (b Branch) Commit() string { return b.At(b.Tip) }
+func (b Branch) Commit() string {
+	if commit := b.At(b.Tip); commit != b.lost {
+		return commit
+	}
+	return b.Tip
+}
+
+const errLost = stuckError("its objects are not in this hub's copy of the repository, so it must be pushed again")
 
 // Load returns the hub's side of a branch, which needs no copy of the repository.
 func (s *Service) Load(ctx context.Context, project projects.Key, number int) (branches.Branch, error) {
 	return store.Get(ctx, s.DB, func(tx *store.Tx) (branches.Branch, error) { return branches.Load(tx, project, number) })
 }
 
+// Patience returns a context for waiting on a project's forge, which ends soon if that is known to be down.
+func (s *Service) Patience(ctx context.Context, project projects.Key) (context.Context, context.CancelFunc) {
+	if p, gone := s.Registry.ByKey(project); gone == nil && s.Copies.Of(project).Down(p) {
+		return context.WithTimeout(ctx, worktree.DownTimeout)
+	}
+	return context.WithCancel(ctx)
+}
+
 // Await is Load once the branch is delivered or has met an obstacle, or else after some seconds.
 func (s *Service) Await(ctx context.Context, project projects.Key, number int) (branches.Branch, error) {
+	ctx, cancel := s.Patience(ctx, project)
+	defer cancel()
 	return branches.Await(ctx, s.DB, func(tx *store.Tx) (branches.Branch, error) { return branches.Load(tx, project, number) })
 }
 
@@ -51,7 +70,13 @@ func (s *Service) Read(ctx context.Context, project projects.Key, number int) (b
 		return b, api.NewError(api.NotReady, "the hub has no commit of the default branch of "+s.Registry.NameOf(project),
 			"Check that the forge answers and that the repository has a first commit")
 	}
-	b.Tip, err = b.Copy.Tip(ctx, b.Name)
+	if b.Tip, err = b.Copy.Tip(ctx, b.Name); err != nil || b.Commit() == b.Tip {
+		return b, err
+	}
+	has, err := b.Copy.Has(ctx, b.Head)
+	if !has && err == nil {
+		b.lost, b.State, b.Problem = b.Head, branches.Stuck, errLost.Error()
+	}
 	return b, err
 }
 

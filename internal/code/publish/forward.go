@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/branches"
+	"github.com/leasehub/leasehub/internal/code/worktree"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/text"
@@ -63,22 +65,72 @@ func (s *Service) forwardAll(ctx context.Context, p *projects.Project) error {
 			return err
 		}
 		unfetched := s.Copies.Of(p.Key).Fetch(ctx, p)
-		for _, number := range due[p.Key] {
-			b, failure := s.Read(ctx, p.Key, number)
-			if b.State == "" {
-				return failure // The store has failed, or another hub has just taken a push.
-			}
-			if failure = cmp.Or(unfetched, failure); failure == nil && b.Unsent {
-				failure = s.send(ctx, p, &b)
-			}
-			if err := s.settle(ctx, b, failure); err != nil {
-				return err
-			}
-			if err := s.sendBackIfStuck(ctx, p, number); err != nil {
+		for batch := range slices.Chunk(due[p.Key], maxBatch) {
+			if err := s.forward(ctx, p, batch, unfetched); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+// maxBatch is how many branches go in one push. A forge takes little longer over it than over one.
+const maxBatch = 25
+
+// forward tries some branches once, and settles each.
+func (s *Service) forward(ctx context.Context, p *projects.Project, numbers []int, unfetched error) error {
+	var going []Branch
+	for _, number := range numbers {
+		b, failure := s.Read(ctx, p.Key, number)
+		if b.State == "" {
+			return failure // The store has failed, or another hub has just taken a push.
+		}
+		if failure = cmp.Or(unfetched, failure); failure == nil && b.Unsent {
+			if failure = s.prepare(ctx, p, &b); failure == nil && b.Unsent {
+				going = append(going, b)
+				continue
+			}
+		}
+		if err := s.conclude(ctx, p, b, failure); err != nil {
+			return err
+		}
+	}
+	for i, failure := range s.push(ctx, p, going) {
+		if failure == nil {
+			failure = s.markSent(ctx, &going[i], false)
+		}
+		if err := s.conclude(ctx, p, going[i], failure); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// push returns how each branch fared. A forge may refuse all for one's sake, so after a
+// refusal each goes alone. Git finds nothing to do for one that did arrive.
+func (s *Service) push(ctx context.Context, p *projects.Project, list []Branch) []error {
+	moves := make([]worktree.Move, len(list))
+	for i, b := range list {
+		moves[i] = worktree.Move{Branch: b.Name, From: b.Tip, To: b.Head}
+	}
+	if len(moves) == 0 {
+		return nil
+	}
+	repo := s.Copies.Of(p.Key)
+	failure := repo.PushAll(ctx, p, moves...)
+	failures := slices.Repeat([]error{failure}, len(moves))
+	if len(moves) > 1 && (errors.Is(failure, forge.ErrRejected) || errors.Is(failure, forge.ErrConflict)) {
+		for i, move := range moves {
+			failures[i] = repo.PushAll(ctx, p, move)
+		}
+	}
+	return failures
+}
+
+func (s *Service) conclude(ctx context.Context, p *projects.Project, b Branch, failure error) error {
+	if err := s.settle(ctx, b, failure); err != nil || failure == nil {
+		return err
+	}
+	return s.sendBackIfStuck(ctx, p, b.Number)
 }
 
 func (s *Service) sendBackIfStuck(ctx context.Context, p *projects.Project, number int) error {
@@ -88,9 +140,10 @@ func (s *Service) sendBackIfStuck(ctx context.Context, p *projects.Project, numb
 	return s.Pulls.SendBackUndeliverable(ctx, p, number)
 }
 
-func (s *Service) send(ctx context.Context, p *projects.Project, b *Branch) error {
-	if found, err := b.Copy.Resolve(ctx, b.Head+"^{commit}"); found == "" {
-		return cmp.Or(err, error(stuckError("its objects are not in this hub's copy of the repository, so it must be pushed again")))
+// prepare makes a branch ready to be pushed, or finds that the forge has it and marks it as sent.
+func (s *Service) prepare(ctx context.Context, p *projects.Project, b *Branch) error {
+	if b.lost != "" {
+		return errLost
 	}
 	if err := b.Copy.Keep(ctx, b.Ref, b.Head); err != nil {
 		return err
@@ -103,14 +156,17 @@ func (s *Service) send(ctx context.Context, p *projects.Project, b *Branch) erro
 			return err
 		}
 	}
-	if !arrived {
-		if err := s.push(ctx, p, b); err != nil {
-			return err
-		}
+	if arrived {
+		return s.markSent(ctx, b, true)
 	}
+	return s.clear(ctx, p, b)
+}
+
+// markSent records that the forge has a branch's head. Found says that it had it before this try.
+func (s *Service) markSent(ctx context.Context, b *Branch, found bool) error {
 	b.Unsent = false
 	return s.change(ctx, *b, func(_ *store.Tx, row *branches.Branch) error {
-		if arrived {
+		if found {
 			row.Theirs = b.MustKeep(b.Tip)
 		}
 		row.Sent, row.Sending, row.Unsent = b.Head, "", row.Head != b.Head
@@ -118,7 +174,8 @@ func (s *Service) send(ctx context.Context, p *projects.Project, b *Branch) erro
 	})
 }
 
-func (s *Service) push(ctx context.Context, p *projects.Project, b *Branch) error {
+// clear checks that a branch may go to the forge, and records that it is about to.
+func (s *Service) clear(ctx context.Context, p *projects.Project, b *Branch) error {
 	if err := b.checkKeeps(ctx, b.Head); err != nil {
 		return err
 	}
@@ -129,21 +186,13 @@ func (s *Service) push(ctx context.Context, p *projects.Project, b *Branch) erro
 		return err
 	}
 	// Committed first, so that after a crash the hub knows its own push from a person's.
-	err := s.change(ctx, *b, func(_ *store.Tx, row *branches.Branch) error {
+	return s.change(ctx, *b, func(_ *store.Tx, row *branches.Branch) error {
 		if row.Theirs = b.MustKeep(b.Tip); b.Tip == row.Sending && b.Tip != "" {
 			row.Sent = b.Tip
 		}
 		row.Sending = b.Head
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if err := b.Copy.Push(ctx, p, b.Name, b.Head, b.Tip); err != nil {
-		return err
-	}
-	b.Tip = b.Head
-	return nil
 }
 
 func (s *Service) change(ctx context.Context, b Branch, change func(*store.Tx, *branches.Branch) error) error {

@@ -8,7 +8,7 @@
 //  1. Fetch, to learn where the forge's branch is.
 //  2. Stop if the commit lacks what someone else has pushed there.
 //  3. Hold it for an admin if it changes CI files in a way that nobody has approved.
-//  4. Push it, on condition that the forge's branch has not moved since step 1.
+//  4. Push it, with the others that are due, on condition that the forge's branch has not moved since step 1.
 //
 // Each step can be repeated after a crash, and none holds back the issue's labels.
 package publish
@@ -54,6 +54,8 @@ type Service struct {
 	WrongReplica error
 	// OnlyPublisher says that no other hub on the database accepts commits.
 	OnlyPublisher bool
+	// AttemptRetention is how long the attempts at an issue keep their refs after it has landed.
+	AttemptRetention time.Duration
 
 	locks [64]sync.Mutex
 }
@@ -71,6 +73,7 @@ func (s *Service) Run(ctx context.Context) {
 		loop.Pool{What: "save the work of an ended lease", Wake: watch(coordinator.TopicUnsaved), Find: s.findTakeovers}.Run(ctx, s.Log)
 	})
 	jobs.Go(func() { s.prefetchAll(ctx) })
+	jobs.Go(func() { s.runUpkeep(ctx) })
 	jobs.Wait()
 }
 
@@ -102,7 +105,11 @@ func (s *Service) Overlay(ctx context.Context, project projects.Key, own int) (m
 	overlay := make(map[string]string)
 	for _, row := range list {
 		name := branches.Name(row.Number)
-		if row.At(tips[name]) == tips[name] || s.onOtherReplica(ctx, row) {
+		if row.At(tips[name]) == tips[name] {
+			continue
+		}
+		// Another replica may have the commit, or a restore have lost it.
+		if has, _ := s.Copies.Of(project).Has(ctx, row.Head); !has {
 			continue
 		}
 		if overlay[name] = row.Head; row.MustKeep(tips[name]) != "" {

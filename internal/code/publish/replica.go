@@ -20,6 +20,6 @@ func (s *Service) onOtherReplica(ctx context.Context, row branches.Branch) bool 
 	if s.OnlyPublisher || row.Head == "" {
 		return false
 	}
-	found, _ := s.Copies.Of(row.Project).Resolve(ctx, row.Head+"^{commit}") // A hub with no copy lacks it too.
-	return found == ""
+	has, _ := s.Copies.Of(row.Project).Has(ctx, row.Head) // A hub with no copy lacks it too.
+	return !has
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
@@ -51,6 +52,7 @@ func (s *Service) due(ctx context.Context, list ...*projects.Project) ([]request
 
 // OpenDue opens a project's pull requests until none is due. A failed try stays in the outbox.
 func (s *Service) OpenDue(ctx context.Context, p *projects.Project) error {
+	base := &defaultBranch{}
 	for {
 		due, err := s.due(ctx, p)
 		if len(due) == 0 {
@@ -60,17 +62,39 @@ func (s *Service) OpenDue(ctx context.Context, p *projects.Project) error {
 			return nil // The next job has its new clients.
 		}
 		r := due[0]
-		number, failure := s.open(ctx, p, r)
+		// Counted before it is made, so that after a crash the next try looks for this one's pull request.
+		err = s.DB.Write(ctx, func(tx *store.Tx) error {
+			return tx.Exec(`UPDATE pull_outbox SET tries = tries + 1 WHERE project = $1 AND number = $2`, r.project, r.issue)
+		})
+		if err != nil {
+			return err
+		}
+		number, failure := s.open(ctx, p, r, base)
 		if err := s.DB.Write(ctx, func(tx *store.Tx) error { return s.settle(tx, r, number, failure) }); err != nil {
 			return err
 		}
 	}
 }
 
+// defaultBranch is read once for the pull requests that are opened in one second.
+type defaultBranch struct {
+	name   string
+	readAt time.Time
+}
+
+func (b *defaultBranch) read(ctx context.Context, reader forge.RepoReader) (err error) {
+	if time.Since(b.readAt) > time.Second {
+		if b.name, err = reader.DefaultBranch(ctx); err == nil {
+			b.readAt = time.Now()
+		}
+	}
+	return err
+}
+
 var errBranchDeleted = errors.New("someone deleted its branch on the forge before it had a pull request")
 
 // open creates a pull request only if the branch has none to go on with.
-func (s *Service) open(ctx context.Context, p *projects.Project, r request) (int, error) {
+func (s *Service) open(ctx context.Context, p *projects.Project, r request, base *defaultBranch) (int, error) {
 	if p.Forge == config.Local {
 		return 0, nil
 	}
@@ -88,20 +112,22 @@ func (s *Service) open(ctx context.Context, p *projects.Project, r request) (int
 		return known.Number, err
 	}
 	// An earlier try may have lost its reply, and a person have decided on that one since.
-	latest, _, err := manager.ListPullRequests(ctx, forge.PullAny, 1)
-	if err != nil {
-		return 0, err
+	// A first try spares itself that list, which can take a forge longer than all the rest.
+	var latest []forge.PullRequest
+	if r.tries > 0 {
+		if latest, _, err = manager.ListPullRequests(ctx, forge.PullAny, 1); err != nil {
+			return 0, err
+		}
 	}
 	if i := slices.IndexFunc(latest, func(pull forge.PullRequest) bool {
 		return pull.Head == branch && pull.Number > known.Number && (pull.State == forge.PullOpen || pull.HeadCommit == r.head)
 	}); i >= 0 {
 		return latest[i].Number, nil
 	}
-	base, err := reader.DefaultBranch(ctx)
-	if err != nil {
+	if err := base.read(ctx, reader); err != nil {
 		return 0, err
 	}
-	number, err := Create(ctx, manager, forge.NewPullRequest{Title: r.title, Body: r.body, Head: branch, Base: base})
+	number, err := Create(ctx, manager, forge.NewPullRequest{Title: r.title, Body: r.body, Head: branch, Base: base.name})
 	if forge.Permanent(err) {
 		if _, absent := reader.GetBranch(ctx, branch); errors.Is(absent, forge.ErrGone) {
 			err = errBranchDeleted
@@ -122,7 +148,7 @@ func (s *Service) settle(tx *store.Tx, r request, prNumber int, failure error) e
 	before := r.problem
 	r.problem = "no pull request is open yet: " + text.Shorten(text.Line(failure.Error()), 1000)
 	r.permanent = errors.Is(failure, errBranchDeleted) || errors.Is(failure, forge.ErrRejected)
-	current, err := tx.Changed(`UPDATE pull_outbox SET due_at = $4, tries = tries + 1, problem = $5, permanent = $6`+same,
+	current, err := tx.Changed(`UPDATE pull_outbox SET due_at = $4, problem = $5, permanent = $6`+same,
 		r.project, r.issue, r.head, tx.Now().Add(loop.Forge.Delay(r.tries, failure)), r.problem, r.permanent)
 	switch {
 	case !current:

@@ -114,7 +114,7 @@ func Retry(tx *store.Tx, project projects.Key, issue int) error {
 	if err := tx.Exec(`UPDATE pull_posts SET due_at = $3 WHERE project = $1 AND number = $2`, project, issue, tx.Now()); err != nil {
 		return err
 	}
-	return tx.Exec(`UPDATE pull_outbox SET due_at = $3, tries = 0, problem = '', permanent = FALSE WHERE project = $1 AND number = $2`, project, issue, tx.Now())
+	return tx.Exec(`UPDATE pull_outbox SET due_at = $3, tries = CASE WHEN tries > 0 THEN 1 ELSE 0 END, problem = '', permanent = FALSE WHERE project = $1 AND number = $2`, project, issue, tx.Now())
 }
 
 // Delivery returns an issue's branch, which counts as undelivered for as long as its

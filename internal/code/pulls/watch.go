@@ -36,7 +36,7 @@ func (s *Service) Poll(ctx context.Context, p *projects.Project, cursor string) 
 	// A lease's holder may be answering the review, so its pull stays due until the lease ends.
 	due, err := store.Update(ctx, s.DB, func(tx *store.Tx) ([]Pull, error) {
 		args := store.Args{p.Key, cursor == ""}
-		if err := tx.Exec(`UPDATE pulls SET due = TRUE WHERE project = $1 AND state <> 'merged' AND NOT due AND ($2 OR pr_number IN `+store.In(&args, changed)+`)`, args...); err != nil {
+		if err := tx.Exec(`UPDATE pulls SET due = TRUE WHERE project = $1 AND state IN ('open', 'closed') AND NOT due AND ($2 OR pr_number IN `+store.In(&args, changed)+`)`, args...); err != nil {
 			return nil, err
 		}
 		return store.All(tx, scanPull, selectPulls+watched+` AND p.due AND NOT i.leased ORDER BY p.number`, p.Key)

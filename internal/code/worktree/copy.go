@@ -1,7 +1,7 @@
 // Package worktree keeps the hub's copy of each repository, and the checkouts that
 // runs make of it.
 //
-// A worktree is a git clone --shared of the copy, so the copy is never pruned. Once
+// A worktree is a git clone --shared of the copy, so no object of the copy is ever dropped. Once
 // a command has had a worktree, git runs on it only inside the sandbox: on the host
 // it would execute whatever had been planted in the hooks or the configuration.
 // Commits leave the sandbox as a bundle, which is only data.
@@ -18,7 +18,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/git"
 	"github.com/leasehub/leasehub/internal/identity"
 )
@@ -48,10 +47,13 @@ type Copy struct {
 	fetchedAt time.Time // when the last fetch began
 	fetchErr  error
 
+	fetches fetchState
+
 	download sync.Mutex // held to fetch LFS objects
 
 	mu           sync.Mutex
 	writers      int
+	present      map[string]bool // commits that it is known to have
 	detached     context.Context
 	stopDetached context.CancelFunc
 }
@@ -65,8 +67,10 @@ var networkSettings = []string{
 // repo returns the copy with settings, each as key=value. They travel in the
 // environment, so a credential is in no command line and no file.
 func (c *Copy) repo(settings ...string) git.Repo {
-	settings = append(settings, "gc.auto=0", "maintenance.auto=false", "core.fsync=committed", "core.logAllRefUpdates=true",
-		"http.followRedirects=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=60")
+	settings = append([]string{
+		"gc.auto=0", "maintenance.auto=false", "core.fsync=committed", "core.logAllRefUpdates=true", "init.defaultRefFormat=files",
+		"http.followRedirects=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=60",
+	}, settings...)
 	env := []string{fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(settings))}
 	for i, setting := range settings {
 		key, value, _ := strings.Cut(setting, "=")
@@ -113,13 +117,6 @@ func (c *Copy) write(ctx context.Context, repo git.Repo, commands ...[]string) e
 	})
 }
 
-// Head returns the default branch and its commit.
-func (c *Copy) Head(ctx context.Context) (forge.Branch, error) {
-	out, err := c.repo().Output(ctx, "rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD")
-	commit, name, _ := strings.Cut(strings.TrimSpace(string(out)), "\nrefs/heads/")
-	return forge.Branch{Name: name, Commit: commit}, err
-}
-
 // Checkout makes a worktree in dir, on a branch that starts at a commit.
 func (c *Copy) Checkout(ctx context.Context, dir, branch, commit, author string) error {
 	_, err := c.repo().Output(ctx, slices.Concat([]string{"clone", "--quiet", "--shared", "--no-checkout", "--template="}, filterOptions,
@@ -147,5 +144,8 @@ func (c *Copy) take(ctx context.Context, source, from, to string) error {
 
 // Keep points a ref below refs/leasehub at a commit.
 func (c *Copy) Keep(ctx context.Context, ref, commit string) error {
+	if refs, _ := c.refs(ref); refs[ref] == commit {
+		return nil
+	}
 	return c.write(ctx, c.repo(), []string{"update-ref", ref, commit})
 }

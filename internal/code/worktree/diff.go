@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,23 @@ type Change struct {
 
 // Changes compares two commits.
 func (c *Copy) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	out, err := c.repo().Output(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--")
+	return c.changes(ctx, from, to)
+}
+
+// ChangesSince is Changes from where a commit parted from base.
+func (c *Copy) ChangesSince(ctx context.Context, base, commit string) ([]Change, error) {
+	if changes, notOneFork := c.changes(ctx, "--merge-base", base, commit); notOneFork == nil {
+		return changes, nil
+	}
+	fork, err := c.Fork(ctx, base, commit)
+	if err != nil {
+		return nil, err
+	}
+	return c.changes(ctx, fork, commit)
+}
+
+func (c *Copy) changes(ctx context.Context, between ...string) ([]Change, error) {
+	out, err := c.repo().Output(ctx, slices.Concat([]string{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"}, between, []string{"--"})...)
 	records := strings.Split(string(out), "\x00")
 	var changes []Change
 	for i := 0; i+1 < len(records) && err == nil; i += 2 {

@@ -30,7 +30,7 @@ func (c *Copy) FetchForWork(ctx context.Context, source Source, timeout time.Dur
 	if _, unborn := c.Head(ctx); unborn == nil {
 		return nil
 	}
-	if refs, err := c.refs(ctx, "refs/heads/", "refs/tags/"); len(refs) > 0 || err != nil {
+	if refs, err := c.refs("refs/heads/", "refs/tags/"); len(refs) > 0 || err != nil {
 		return err
 	}
 	origin, err := source.Origin(ctx)

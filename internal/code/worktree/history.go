@@ -31,33 +31,6 @@ func (c *Copy) Tree(ctx context.Context, commit string) (string, error) {
 	return c.Resolve(ctx, commit+"^{tree}")
 }
 
-// Tip returns the commit of one of the forge's branches, or "" if it has none of that name.
-func (c *Copy) Tip(ctx context.Context, branch string) (string, error) {
-	// Not Resolve, which failing a branch would take a tag named refs/heads/BRANCH.
-	refs, err := c.refs(ctx, "refs/heads/"+branch)
-	return refs["refs/heads/"+branch], err
-}
-
-// Tips returns the commit of each of the forge's branches, by name.
-func (c *Copy) Tips(ctx context.Context) (map[string]string, error) {
-	refs, err := c.refs(ctx, "refs/heads/")
-	tips := make(map[string]string, len(refs))
-	for ref, commit := range refs {
-		tips[strings.TrimPrefix(ref, "refs/heads/")] = commit
-	}
-	return tips, err
-}
-
-func (c *Copy) refs(ctx context.Context, prefixes ...string) (map[string]string, error) {
-	out, err := c.repo().Output(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, prefixes...)...)
-	refs := make(map[string]string)
-	for line := range strings.Lines(string(out)) {
-		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		refs[name] = id
-	}
-	return refs, err
-}
-
 // Contains reports whether part is commit or one of its ancestors. Every commit contains "".
 func (c *Copy) Contains(ctx context.Context, commit, part string) (bool, error) {
 	if part == "" || part == commit {
@@ -91,9 +64,34 @@ func (c *Copy) TrustedFork(ctx context.Context, base forge.Branch, head string) 
 	return fork, nil
 }
 
+// Has reports whether the copy has a commit. It remembers a yes, since no object is ever dropped.
+func (c *Copy) Has(ctx context.Context, commit string) (bool, error) {
+	c.mu.Lock()
+	known := c.present[commit]
+	c.mu.Unlock()
+	if known {
+		return true, nil
+	}
+	found, err := c.Resolve(ctx, commit+"^{commit}")
+	if found == commit {
+		c.remember(commit)
+	}
+	return found != "", err
+}
+
+func (c *Copy) remember(commit string) {
+	const most = 4096
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.present == nil || len(c.present) == most {
+		c.present = make(map[string]bool)
+	}
+	c.present[commit] = true
+}
+
 // Require gives forge.ErrRejected unless the copy has a commit, given by its full id.
 func (c *Copy) Require(ctx context.Context, commit string) error {
-	if found, err := c.Resolve(ctx, commit+"^{commit}"); found != "" || err != nil {
+	if has, err := c.Has(ctx, commit); has || err != nil {
 		return err
 	}
 	return fmt.Errorf("%w: the hub's copy of the repository lacks %s, as it may any commit of a fork", forge.ErrRejected, commit)

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,47 +23,8 @@ type Source interface {
 	Origin(context.Context) (forge.Origin, error)
 }
 
-// Fetch brings the copy's branches and tags up to date with the forge. If ctx ends
-// first, the fetch goes on without its caller. Calls that wait together share one.
-// An error is one of package forge's.
-func (c *Copy) Fetch(ctx context.Context, source Source) error {
-	asked, detached, fetched := time.Now(), c.detach(), make(chan error, 1)
-	go func() {
-		c.remote.Lock()
-		defer c.remote.Unlock()
-		if !c.fetchedAt.After(asked) {
-			c.fetchedAt = time.Now()
-			c.fetchErr = c.fetch(detached, source)
-		}
-		fetched <- c.fetchErr
-	}()
-	select {
-	case err := <-fetched:
-		return err
-	case <-ctx.Done():
-		return fmt.Errorf("%w: the hub is still fetching the repository", forge.ErrUnavailable)
-	}
-}
 
-// FetchWithin is Fetch for a caller who can wait only so long.
-func (c *Copy) FetchWithin(ctx context.Context, source Source, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	return c.Fetch(ctx, source)
-}
 
-func (c *Copy) fetch(ctx context.Context, source Source) error {
-	ctx, cancel := context.WithTimeout(ctx, remoteTimeout)
-	defer cancel()
-	from, err := source.Origin(ctx)
-	if err := cmp.Or(err, unavailable(ctx.Err())); err != nil {
-		return err
-	}
-	return unavailable(c.write(ctx, c.repo("http.extraHeader="+from.Header, "fetch.unpackLimit=1000"),
-		[]string{"fetch", "--quiet", "--prune", "--update-shallow", "--no-write-fetch-head", "--", from.URL, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"},
-		[]string{"symbolic-ref", "HEAD", "refs/heads/" + from.DefaultBranch},
-		[]string{"pack-refs", "--all"}))
-}
 
 // FetchPull brings in the commits of a pull request, which may be a fork's. No ref points at them.
 func (c *Copy) FetchPull(ctx context.Context, source Source, number int) error {
@@ -121,14 +81,14 @@ func (c *Copy) PushAll(ctx context.Context, source Source, moves ...Move) error 
 	}
 	args := []string{"push", "--porcelain"}
 	var refspecs []string
-	var notes [][]string
+	var notes strings.Builder
 	for _, m := range moves {
 		ref := "refs/heads/" + m.Branch
 		args, refspecs = append(args, "--force-with-lease="+ref+":"+m.From), append(refspecs, m.To+":"+ref)
 		if m.To == "" {
-			notes = append(notes, []string{"update-ref", "-d", ref})
+			fmt.Fprintln(&notes, "delete", ref)
 		} else {
-			notes = append(notes, []string{"update-ref", ref, m.To})
+			fmt.Fprintln(&notes, "update", ref, m.To)
 		}
 	}
 	if filepath.IsAbs(to.URL) {
@@ -142,7 +102,7 @@ func (c *Copy) PushAll(ctx context.Context, source Source, moves ...Move) error 
 	report, err := c.repo("http.extraHeader="+to.Header).Output(ctx, slices.Concat(args, []string{"--", to.URL}, refspecs)...)
 	switch refusal := pushRefusal.FindSubmatch(report); {
 	case err == nil:
-		return c.write(ctx, c.repo(), notes...)
+		return c.updateRefs(ctx, notes.String())
 	case refusal != nil && lostRace.Match(refusal[3]):
 		return Conflictf("%s has just moved", refusal[1])
 	case refusal != nil:

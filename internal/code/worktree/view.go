@@ -17,7 +17,7 @@ import (
 const AttemptRefs = "refs/leasehub/issues/"
 
 // View is a repository made for one request of a git client. It borrows the copy's
-// objects, and has refs of its own. What is pushed to it stays in it unless it is taken.
+// objects, and has refs of its own.
 type View struct {
 	git.Repo
 	copy *Copy
@@ -26,7 +26,7 @@ type View struct {
 // View returns a view of the forge's branches and tags and of the attempts, with some
 // branches added or moved. The caller must Close it.
 func (c *Copy) View(ctx context.Context, branches map[string]string, settings ...string) (*View, error) {
-	refs, err := c.refs(ctx, "refs/heads/", "refs/tags/", AttemptRefs)
+	refs, err := c.refs("refs/heads/", "refs/tags/", AttemptRefs)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (c *Copy) View(ctx context.Context, branches map[string]string, settings ..
 	if err != nil {
 		return nil, err
 	}
-	v := &View{c.repo(append(settings, "core.alternateRefsPrefixes=refs/heads/", "receive.autogc=false", "core.fsync=none")...), c}
+	v := &View{c.repo(append(settings, "core.alternateRefsPrefixes=refs/heads/", "receive.autogc=false", "core.fsync=objects", "core.logAllRefUpdates=false")...), c}
 	// A commit that the copy has lost is left out, and does not fail every fetch.
 	v.Dir, v.Env = dir, append(v.Env, "GIT_REF_PARANOIA=0")
 	err = errors.Join(
@@ -61,13 +61,18 @@ func (c *Copy) View(ctx context.Context, branches map[string]string, settings ..
 	return v, nil
 }
 
-// Take makes the objects of a branch durable in the copy, if the branch is at commit.
-func (v *View) Take(ctx context.Context, branch, commit string) (taken bool, err error) {
-	at, _ := os.ReadFile(filepath.Join(v.Dir, "refs", "heads", branch)) // Only a push makes this file.
-	if strings.TrimSpace(string(at)) != commit {
-		return false, nil
+// Receive runs a push to the view, whose objects go straight into the copy, and are on disk
+// once git has found them whole. It reports whether the push has moved a branch to a commit.
+func (v *View) Receive(ctx context.Context, branch, commit string, push func() error) (moved bool, err error) {
+	v.Env = append(v.Env, "GIT_OBJECT_DIRECTORY="+filepath.Join(v.copy.Dir, "objects"))
+	if err := v.copy.writing(ctx, push); err != nil {
+		return false, err
 	}
-	return true, v.copy.take(ctx, v.Dir, "refs/heads/"+branch, "")
+	at, _ := os.ReadFile(filepath.Join(v.Dir, "refs", "heads", branch)) // Only a push makes this file.
+	if moved = strings.TrimSpace(string(at)) == commit; moved {
+		v.copy.remember(commit)
+	}
+	return moved, nil
 }
 
 // Close removes the view.

@@ -1,74 +1,78 @@
 package gateway
 
 import (
-	"bufio"
+	"compress/gzip"
 	"context"
-	"fmt"
 	"io"
-	"maps"
 	"net/http"
-	"net/textproto"
+	"slices"
+	"strings"
 
+	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/worktree"
 )
 
-// A reply is what http-backend answers. Its body must be closed.
-type reply struct {
-	status int
-	header http.Header
-	io.Reader
-	io.Closer
-}
+// The programs that speak git's protocol, as a client names them.
+const (
+	uploadPack  = "git-upload-pack"
+	receivePack = "git-receive-pack"
+)
 
-// backend runs the request through git http-backend. Package cgi would refuse a
-// chunked body, which is how git sends any large one.
-func (s *session) backend(ctx context.Context, view *worktree.View, body io.Reader) (*reply, error) {
+// start runs one of them on a view. Git's http-backend would be one more process, which only starts it.
+func (s *session) start(ctx context.Context, view *worktree.View, service string, body io.Reader, options ...string) (io.ReadCloser, error) {
 	repo := view.Repo
-	repo.Env = append(repo.Env,
-		"GIT_PROJECT_ROOT="+view.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=leasehub",
-		"PATH_INFO="+s.path, "REQUEST_METHOD="+s.r.Method, "QUERY_STRING=service="+s.r.URL.Query().Get("service"),
-		"CONTENT_TYPE="+s.r.Header.Get("Content-Type"), "HTTP_CONTENT_ENCODING="+s.r.Header.Get("Content-Encoding"),
-		"GIT_PROTOCOL="+s.r.Header.Get("Git-Protocol"))
-	output, err := repo.Pipe(ctx, body, "http-backend")
-	if err != nil {
-		return nil, err
-	}
-	buffered := bufio.NewReader(output)
-	header, err := textproto.NewReader(buffered).ReadMIMEHeader()
-	if err != nil {
-		_ = output.Close()
-		return nil, err
-	}
-	r := &reply{http.StatusOK, http.Header(header), buffered, output}
-	_, _ = fmt.Sscan(header.Get("Status"), &r.status) // Success has no status.
-	header.Del("Status")
-	return r, nil
+	repo.Env = append(slices.Clip(repo.Env), "GIT_PROTOCOL="+s.r.Header.Get("Git-Protocol"))
+	return repo.Pipe(ctx, body, slices.Concat([]string{strings.TrimPrefix(service, "git-"), "--stateless-rpc"}, options, []string{"."})...)
 }
 
-// relay answers a request that changes nothing.
+// relay answers a request that changes nothing: one for a service's refs, or a fetch.
 func (s *session) relay(ctx context.Context) error {
+	service, kind, preamble, options := uploadPack, "result", "", []string(nil)
+	if s.r.Method == http.MethodGet {
+		service, kind, options = s.r.URL.Query().Get("service"), "advertisement", []string{"--advertise-refs"}
+		if service == receivePack || !slices.Contains(strings.Split(s.r.Header.Get("Git-Protocol"), ":"), "version=2") {
+			preamble = packet("# service="+service+"\n") + "0000"
+		}
+	}
+	body, err := s.requestBody()
+	if err != nil {
+		return err
+	}
 	view, err := s.view(ctx)
 	if err != nil {
 		return err
 	}
 	defer view.Close()
-	r, err := s.backend(ctx, view, s.r.Body)
+	output, err := s.start(ctx, view, service, body, options...)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	s.send(r)
-	return nil
-}
+	defer output.Close()
 
-// send streams a reply. If it breaks off, git's own protocol says so.
-func (s *session) send(r *reply) {
 	// Git may still be reading the request, and its progress lines keep a proxy patient.
 	control := http.NewResponseController(s.w)
 	_ = control.EnableFullDuplex()
-	maps.Copy(s.w.Header(), r.header)
-	s.w.WriteHeader(r.status)
-	_, _ = io.Copy(flusher{s.w, control}, r.Reader)
+	s.w.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
+	s.w.Header().Set("Cache-Control", "no-cache, max-age=0, must-revalidate")
+	// If the reply breaks off, git's own protocol says so.
+	_, _ = io.Copy(flusher{s.w, control}, io.MultiReader(strings.NewReader(preamble), output))
+	return nil
+}
+
+// maxFetchRequest bounds what a fetch may send, as git's own http.maxRequestBuffer does.
+const maxFetchRequest = 10 << 20
+
+// requestBody is nil for a request that has none. Git compresses a long list of commits.
+func (s *session) requestBody() (body io.Reader, err error) {
+	if s.r.Method == http.MethodGet {
+		return nil, nil
+	}
+	if body = s.r.Body; strings.HasSuffix(s.r.Header.Get("Content-Encoding"), "gzip") {
+		if body, err = gzip.NewReader(body); err != nil {
+			return nil, api.Invalid("the request is not the gzip that it says it is")
+		}
+	}
+	return io.LimitReader(body, maxFetchRequest), nil
 }
 
 type flusher struct {

@@ -1,7 +1,7 @@
 // Package gateway serves each project's repository to stock git at /git/PROJECT.git,
 // with a lease's id as the user name and a hub token as the password.
 //
-// Git's own http-backend does the talking, on a view of the hub's copy that is made for
+// Git itself does the talking, on a view of the hub's copy that is made for
 // the one request. So a push changes nothing by itself: its reply is held back until
 // package publish has accepted the commit under the lease, and is a refusal otherwise.
 package gateway
@@ -13,6 +13,7 @@ import (
 	"math"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
@@ -123,21 +124,24 @@ func (s *session) findProject(ctx context.Context, name string) (*projects.Proje
 	return s.Coordinator.ProjectToWrite(s.caller, coordinator.Worker, name)
 }
 
-// advertise lists the refs, as the forge has them now or, if it does not answer, as it last
+// maxAge is how old the hub's copy may be when a request is answered from it. That is well
+// within the time that a person's other changes take to be seen.
+func (s *session) maxAge() time.Duration { return min(s.Config.PollInterval/6, 5*time.Second) }
+
+// advertise lists the refs, as the forge had them a moment ago or, if it does not answer, as it last
 // had them. For the first fetch it waits as long as git does.
-func (s *session) advertise(ctx context.Context, leased bool) error {
-	repo, timeout := s.Copies.Of(s.project.Key), publish.FetchTimeout
-	if _, never := repo.Head(ctx); never != nil {
-		timeout = math.MaxInt64
+func (s *session) advertise(ctx context.Context, leased bool) (unfetched error) {
+	repo := s.Copies.Of(s.project.Key)
+	switch _, never := repo.Head(ctx); {
+	case never == nil:
+		unfetched = repo.Refresh(ctx, s.project, s.maxAge(), publish.FetchTimeout)
+	case leased:
+		unfetched = repo.FetchForWork(ctx, s.project, math.MaxInt64)
+	default:
+		unfetched = repo.Fetch(ctx, s.project)
 	}
-	fetch := repo.FetchWithin
-	if leased {
-		fetch = repo.FetchForWork
-	}
-	if unfetched := fetch(ctx, s.project, timeout); unfetched != nil {
-		if _, err := repo.Head(ctx); err != nil {
-			return api.FromForge(unfetched)
-		}
+	if _, err := repo.Head(ctx); unfetched != nil && err != nil {
+		return api.FromForge(unfetched)
 	}
 	return s.relay(ctx)
 }
@@ -158,7 +162,7 @@ func (s *session) view(ctx context.Context) (*worktree.View, error) {
 		overlay[reviewBranch] = own.Reviews
 	}
 	return s.Copies.Of(s.project.Key).View(ctx, overlay,
-		"http.receivePack=true", "receive.fsckObjects=true", "receive.hideRefs=refs/leasehub",
+		"receive.fsckObjects=true", "receive.hideRefs=refs/leasehub",
 		"uploadpack.allowFilter=true", "uploadpack.allowReachableSHA1InWant=true")
 }
 

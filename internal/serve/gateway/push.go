@@ -31,9 +31,13 @@ func (s *session) push(ctx context.Context) error {
 	if err == nil {
 		err = checkUpdates(h, request.updates)
 	}
-	var own *reply
+	var remarks []string
+	var own []byte
 	if err == nil {
 		own, err = s.receive(ctx, h, request.updates[0], io.MultiReader(&read, s.r.Body))
+	}
+	if err == nil && own == nil {
+		remarks, err = s.accept(ctx, h, request.updates[0])
 	}
 	_ = http.NewResponseController(s.w).SetReadDeadline(time.Now().Add(drainTimeout))
 	_, _ = io.Copy(io.Discard, s.r.Body)
@@ -43,15 +47,8 @@ func (s *session) push(ctx context.Context) error {
 	case err != nil:
 		request.report(s.w, s.explain(err).Error())
 	case own != nil:
-		s.send(own)
+		_, _ = s.w.Write(own) // It fails only if git has left.
 	default:
-		// The push stands whether or not these can be told.
-		b, _ := s.Publish.Await(ctx, h.ProjectKey, h.IssueNumber)
-		overlaps, _ := s.Coordinator.Overlaps(ctx, h.LeaseInfo)
-		remarks := []string{b.Describe()}
-		for _, o := range overlaps {
-			remarks = append(remarks, "Overlap: the unlanded issue "+o.String()+" changes the same paths.")
-		}
 		request.report(s.w, "", remarks...)
 	}
 	return nil
@@ -74,9 +71,8 @@ func checkUpdates(h publish.Holder, updates []update) error {
 	return nil
 }
 
-// receive lets git take the push into a view, and then has its commit accepted. If git
-// itself has refused it, that reply is returned.
-func (s *session) receive(ctx context.Context, h publish.Holder, u update, body io.Reader) (*reply, error) {
+// receive lets git take the push into a view. If git itself has refused it, that reply is returned.
+func (s *session) receive(ctx context.Context, h publish.Holder, u update, body io.Reader) (refusal []byte, err error) {
 	if s.r.ContentLength > s.Config.MaxPush {
 		return nil, s.tooLarge()
 	}
@@ -86,23 +82,39 @@ func (s *session) receive(ctx context.Context, h publish.Holder, u update, body 
 	}
 	defer view.Close()
 	limited := &io.LimitedReader{R: body, N: s.Config.MaxPush + 1}
-	r, err := s.backend(ctx, view, limited)
-	if err != nil {
-		return nil, err
-	}
-	said, _ := io.ReadAll(r.Reader) // If git has failed, the view's branch has not moved.
-	if _ = r.Close(); limited.N == 0 {
+	var said []byte
+	moved, err := view.Receive(ctx, h.Branch, u.commit, func() error {
+		output, err := s.start(ctx, view, receivePack, limited)
+		if err != nil {
+			return err
+		}
+		said, _ = io.ReadAll(output) // If git has failed, the view's branch has not moved.
+		return output.Close()
+	})
+	switch {
+	case limited.N == 0:
 		return nil, s.tooLarge()
-	}
-	if taken, err := view.Take(ctx, h.Branch, u.commit); err != nil {
+	case moved || err != nil:
 		return nil, err
-	} else if r.Reader = bytes.NewReader(said); !taken {
-		return r, nil
 	}
+	return said, nil
+}
+
+// accept has a received commit accepted, and returns what git is to print of it.
+func (s *session) accept(ctx context.Context, h publish.Holder, u update) (remarks []string, err error) {
 	if err := s.checkPointers(ctx, u.commit); err != nil {
 		return nil, err
 	}
-	return nil, s.Publish.Accept(ctx, h, u.old, u.commit)
+	standing, err := s.Publish.AcceptPush(ctx, h, u.old, u.commit)
+	if err != nil {
+		return nil, err
+	}
+	remarks = []string{standing}
+	overlaps, _ := s.Coordinator.Overlaps(ctx, h.LeaseInfo) // The push stands whether or not these can be told.
+	for _, o := range overlaps {
+		remarks = append(remarks, "Overlap: the unlanded issue "+o.String()+" changes the same paths.")
+	}
+	return remarks, nil
 }
 
 func (s *session) tooLarge() error {
