@@ -14,8 +14,8 @@ import (
 )
 
 // watched chooses the pulls of project $1 whose fate still matters.
-const watched = `JOIN issues i ON i.project = p.project AND i.number = p.number
-	WHERE p.project = $1 AND NOT i.gone AND (p.state = 'open' OR p.state = 'closed' AND i.is_open)`
+const watched = `CROSS JOIN issues i WHERE i.project = p.project AND i.number = p.number
+	AND p.project = $1 AND NOT i.gone AND p.state IN ('open', 'closed') AND (p.state = 'open' OR i.is_open)`
 
 // Poll acts on what has become of a project's pull requests since the call that returned
 // the cursor; an empty one has them all read. It costs one request while any is watched,
@@ -39,7 +39,7 @@ func (s *Service) Poll(ctx context.Context, p *projects.Project, cursor string) 
 		if err := tx.Exec(`UPDATE pulls SET due = TRUE WHERE project = $1 AND state IN ('open', 'closed') AND NOT due AND ($2 OR pr_number IN `+store.In(&args, changed)+`)`, args...); err != nil {
 			return nil, err
 		}
-		return store.All(tx, scanPull, selectPulls+watched+` AND p.due AND NOT i.leased ORDER BY p.number`, p.Key)
+		return store.All(tx, scanPull, selectPulls+watched+` AND p.due AND NOT i.leased ORDER BY p.number + 0`, p.Key)
 	})
 	if err != nil {
 		return cursor, err
