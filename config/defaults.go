@@ -16,7 +16,7 @@ func Defaults() *Config {
 		Sandbox:           Sandbox{Timeout: 30 * time.Minute, MaxTimeout: 8 * time.Hour, MaxOutput: 128 << 20, MaxProcesses: 1024, Container: Container{Memory: 4 << 30}},
 		Policy:            Policy{ConfirmWithin: 24 * time.Hour},
 		Lease:             Lease{TTL: 30 * time.Minute, MaxLife: 8 * time.Hour, MaxAttempts: 3},
-		Limits:            Limits{Leases: 5000, RequestsPerSecond: 10_000},
+		Limits:            Limits{Leases: 5000, RequestsPerSecond: 10_000, DiskReserve: 512 << 20},
 		Labels: Labels{
 			Queued:     "status:queued",
 			Claimed:    "status:claimed",

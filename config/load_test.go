@@ -129,7 +129,7 @@ tls: {cert_file: hub.pem, key_file: ~/hub.key}
 data_dir: ~/hub
 database: postgres://hub:pw@a:5432,b:5432/hub
 runs_url: https://runs.example.com/
-limits: {leases: 7, requests_per_second: off}
+limits: {leases: 7, requests_per_second: off, disk_reserve: 1GB}
 budget: {per_issue: $7.50, per_day: 300}
 max_open_prs: 30
 poll_interval: 10ms
@@ -140,7 +140,7 @@ max_push: 3MB
 capacity: 2
 workers:
   Coder: {command: [agent, "${AS_IS}", 7], env: API_KEY, hosts: ["HTTPS://Model.example.com/"], timeout: 2h, idle_timeout: 1m, may_ask: yes}
-sandbox: {bubblewrap: ~/bwrap, read_only: ~/go, timeout: 1m, max_timeout: 1h, max_output: 2 GiB, max_processes: 9,
+sandbox: {bubblewrap: ~/bwrap, read_only: ~/go, timeout: 1m, max_timeout: 1h, max_output: 2 GiB, max_processes: 9, max_cpu_time: 1h, max_disk: 3GB,
   backend: Container, image: tools, program: docker, global_args: --debug, run_args: [--tmpfs, "/a:ro,size=1m", ""], memory: 1GB}
 policy:
   tiers: {create_pr: 1, Write_File: "2", add_comment: 3, merge_pr: DENY}
@@ -196,7 +196,7 @@ projects:
 		}},
 		Sandbox: config.Sandbox{
 			Bubblewrap: filepath.Join(home, "bwrap"), ReadOnly: []string{filepath.Join(home, "go")},
-			Timeout: time.Minute, MaxTimeout: time.Hour, MaxOutput: 2 << 30, MaxProcesses: 9,
+			Timeout: time.Minute, MaxTimeout: time.Hour, MaxOutput: 2 << 30, MaxProcesses: 9, Memory: 1 << 30, MaxCPUTime: time.Hour, MaxDisk: 3 << 30,
 			Container: config.Container{Image: "tools", Program: "docker", GlobalArgs: []string{"--debug"}, RunArgs: []string{"--tmpfs", "/a:ro,size=1m", ""}, Memory: 1 << 30},
 		},
 		Policy: config.Policy{
@@ -208,7 +208,7 @@ projects:
 			NotifySecret:      "signing",
 		},
 		RunsURL: "https://runs.example.com",
-		Limits:  config.Limits{Leases: 7},
+		Limits:  config.Limits{Leases: 7, DiskReserve: 1 << 30},
 		Lease:   config.Lease{TTL: 2 * time.Second, MaxLife: time.Minute, MaxAttempts: 10},
 		Labels:  config.Labels{Queued: "Ready", Claimed: "Doing", NeedsQC: "Review", NeedsHuman: "Stuck", Done: "Merged", Priority: config.PriorityLabels{Critical: "urgent,Sev 1", Low: "later"}},
 		Phases: config.PhaseTable{

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -37,6 +38,15 @@ type Sandbox struct {
 
 	// MaxProcesses stops a command that reaches this many. The default is 1024.
 	MaxProcesses int
+
+	// Memory stops a command in bubblewrap whose processes hold more bytes than this
+	// together. By default there is no limit. The key sets Container.Memory too.
+	Memory int64
+
+	// MaxCPUTime stops a command that has used this much processor time, and MaxDisk one
+	// whose new and changed files take more bytes than this. By default neither is limited.
+	MaxCPUTime time.Duration
+	MaxDisk    int64
 }
 
 // Container holds the settings of the container back end.
@@ -107,8 +117,12 @@ func (s *Sandbox) keys() keyTable {
 		"program":     program(&s.Container.Program),
 		"global_args": arguments(&s.Container.GlobalArgs),
 		"run_args":    arguments(&s.Container.RunArgs),
-		"memory":      parsed(&s.Container.Memory, parseSize),
-		"bubblewrap":  filePath(&s.Bubblewrap),
+		"memory": func(v value) error {
+			err := parsed(&s.Memory, parseSize)(v)
+			s.Container.Memory = cmp.Or(s.Memory, s.Container.Memory)
+			return err
+		},
+		"bubblewrap": filePath(&s.Bubblewrap),
 		"read_only": list(func(v value) error {
 			var path string
 			err := filePath(&path)(v)
@@ -121,6 +135,8 @@ func (s *Sandbox) keys() keyTable {
 		"timeout":           parsed(&s.Timeout, ParseDuration),
 		"max_timeout":       parsed(&s.MaxTimeout, ParseDuration),
 		"max_output":        parsed(&s.MaxOutput, parseSize),
+		"max_cpu_time":      parsed(&s.MaxCPUTime, ParseDuration),
+		"max_disk":          parsed(&s.MaxDisk, parseSize),
 		"max_processes":     parsed(&s.MaxProcesses, parsePositive),
 	}
 }

@@ -14,6 +14,22 @@ import (
 )
 
 func (b Box) runInBubblewrap(ctx context.Context, command string, stdout, stderr io.Writer) (int, error) {
+	if group := newCgroup(b.Limits); group != nil {
+		defer group.remove()
+		code, err := b.runInGroup(ctx, group, command, stdout, stderr)
+		if group.ranOutOfMemory() && b.Limits.Memory > 0 {
+			return code, b.Limits.pastMemory()
+		}
+		// Otherwise the command never started, perhaps since no process may be born into a cgroup here.
+		if !errors.Is(err, ErrUnavailable) {
+			return code, err
+		}
+	}
+	return b.runInGroup(ctx, nil, command, stdout, stderr)
+}
+
+// runInGroup runs bubblewrap in a cgroup, or for nil in that of this process.
+func (b Box) runInGroup(ctx context.Context, group *cgroup, command string, stdout, stderr io.Writer) (int, error) {
 	// --die-with-parent fires when the thread that started bubblewrap ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -30,6 +46,9 @@ func (b Box) runInBubblewrap(ctx context.Context, command string, stdout, stderr
 		cmd.Stdout = stderrHead
 	}
 	cmd.SysProcAttr, cmd.WaitDelay = ownGroup(), 10*time.Second
+	if group != nil {
+		cmd.SysProcAttr.UseCgroupFD, cmd.SysProcAttr.CgroupFD = true, int(group.dir.Fd())
+	}
 
 	first, stdin, err := start(cmd)
 	if err != nil {
@@ -42,7 +61,7 @@ func (b Box) runInBubblewrap(ctx context.Context, command string, stdout, stderr
 	defer stop(nil)
 	// The kernel ends a pid namespace with its first process, and bubblewrap waits for that.
 	context.AfterFunc(ctx, func() { _ = first.Kill() })
-	go watchProcesses(ctx, first.Pid, b.MaxProcesses, stop)
+	go b.watchProcesses(ctx, first.Pid, group, stop)
 	_, _ = io.WriteString(stdin, input(b.Secrets, command, b.Stdin)) // If this fails, the exit code says why.
 	_ = stdin.Close()
 
@@ -124,27 +143,4 @@ func verify(info, ready io.Reader) (*os.Process, error) {
 		}
 	}
 	return os.FindProcess(sandbox.PID)
-}
-
-// watchProcesses stops a sandbox that has reached limit processes.
-func watchProcesses(ctx context.Context, firstPID, limit int, stop context.CancelCauseFunc) {
-	ticker := time.NewTicker(100 * time.Millisecond)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/root/proc", firstPID)) // It fails once the sandbox has ended.
-		processes := 0
-		for _, entry := range entries {
-			if name := entry.Name(); name[0] >= '0' && name[0] <= '9' {
-				processes++
-			}
-		}
-		if processes >= limit {
-			stop(errors.New("it had too many processes"))
-		}
-	}
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/csv"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 // containerReady is what a container prints first.
 const containerReady = "checked"
+
+// exitPastCPUTime is what a shell gives for a process that SIGXCPU has ended.
+const exitPastCPUTime = 128 + 24
 
 // containerChecks hold whatever the engine's settings and Container.RunArgs have added.
 const containerChecks = `
@@ -50,6 +54,11 @@ func (b Box) runArguments(e engine, name string, merged bool) []string {
 		// No exec: the first process must adopt orphans, and gets no signal that it does not handle.
 		// Its own stderr is closed so that it reports no death in the command's output.
 		run: `exec 3>&2 2>&-; PATH=$PATH:$image_path bash -c "$REPLY" 2>&3 3>&-; exit`,
+	}
+	if b.Limits.CPUTime > 0 {
+		// The soft limit sends SIGXCPU, and the hard one kills a process that ignores that.
+		seconds := int(math.Ceil(b.Limits.CPUTime.Seconds()))
+		p.prepare += fmt.Sprintf("\nulimit -t %d && ulimit -S -t %d || exit 1", seconds+1, seconds)
 	}
 	if merged {
 		p.ready += "; exec 2>&1"

@@ -59,6 +59,7 @@ type Box struct {
 	Service []string
 	// MaxProcesses is where the kernel refuses more, or else the command is stopped.
 	MaxProcesses int
+	Limits       Limits `json:",omitzero"`
 }
 
 // The back ends.
@@ -83,13 +84,19 @@ func (b Box) Backend() string {
 // this process does, every process that it started is killed; if ctx ended first, its
 // cause is returned. Stdout and stderr keep their order if they are the same writer.
 func (b Box) Run(ctx context.Context, command string, stdout, stderr io.Writer) (int, error) {
-	switch b.Backend() {
-	case BackendNone:
+	if b.Backend() == BackendNone {
 		return b.runUnconfined(ctx, command, stdout, stderr)
-	case BackendContainer:
-		return b.runInContainer(ctx, command, stdout, stderr)
 	}
-	return b.runInBubblewrap(ctx, command, stdout, stderr)
+	return b.withinDiskLimits(ctx, func(ctx context.Context) (int, error) {
+		if b.Backend() == BackendBubblewrap {
+			return b.runInBubblewrap(ctx, command, stdout, stderr)
+		}
+		code, err := b.runInContainer(ctx, command, stdout, stderr)
+		if err == nil && code == exitPastCPUTime && b.Limits.CPUTime > 0 {
+			err = b.Limits.pastCPUTime()
+		}
+		return code, err
+	})
 }
 
 // exitCode is that of a back end's own process, as a shell would give it.

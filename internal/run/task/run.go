@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/run/sandbox"
 	"github.com/leasehub/leasehub/internal/text"
 )
@@ -36,6 +37,13 @@ func (s supervisor) run(asked context.Context) (result Result) {
 		stderr = &masker{secrets: stdout.secrets, next: io.MultiWriter(s.log, &errEnd)}
 	}
 	code, err := s.execute(ctx, stop, stdout, stderr)
+	if full := s.Box.Limits.Reserve.Check(); full != nil {
+		_ = s.Box.Limits.Reserve.Release() // The evidence needs room. If that fails, so does writing it.
+		if err != nil && disk.IsNoSpace(err) {
+			err = full // Its log was the first to meet it.
+		}
+	}
+	result.DiskFull = errors.Is(err, disk.ErrFull)
 	stdout.flush()
 	stderr.flush()
 

@@ -93,8 +93,9 @@ type Result struct {
 	ExitCode int
 	EndedAt  time.Time
 	// Problem says why the exit code is not the command's own, if it is not.
-	Problem string
-	Stopped bool // by a request or a limit
+	Problem  string
+	Stopped  bool // by a request or a limit
+	DiskFull bool `json:",omitempty"` // the limit was the disk's reserve
 	// Escaped lists what changed that nothing in the sandbox should be able to change.
 	Escaped []string
 
