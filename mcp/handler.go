@@ -58,7 +58,6 @@ type Options struct {
 // Handler is the MCP endpoint. Every request needs a bearer token.
 type Handler struct {
 	app       *app.App
-	throttle  throttle
 	onCall    CallReport // may be nil
 	transport http.Handler
 
@@ -89,7 +88,6 @@ func HandlerFor(services *app.App, version string) *Handler {
 			services.Actions.Register(t.name, h.preparerOf(t))
 		}
 	}
-	h.throttle.perSecond = services.Config.Limits.RequestsPerSecond
 	h.draining, h.drain = context.WithCancel(context.Background())
 
 	// One server has every tool, and each caller is shown a part of it.
@@ -128,7 +126,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.refuseHTTP(w, "authenticate", err)
 		return
 	}
-	if !h.throttle.admit(w, caller) {
+	if !h.app.Throttle.Admit(w, caller) {
 		return
 	}
 	toolsets, err := parseToolsets(r.URL.Query()["toolsets"])

@@ -21,15 +21,17 @@ func (h *Handler) ServeRunLog(w http.ResponseWriter, r *http.Request) {
 		h.refuseHTTP(w, "run log", err)
 		return
 	}
-	if !h.throttle.admit(w, caller) {
+	if !h.app.Throttle.Admit(w, caller) {
 		return
 	}
 	req, query := &request{Handler: h, caller: caller, connected: r.Context()}, r.URL.Query()
 	tail, _ := strconv.Atoi(cmp.Or(query.Get("tail"), strconv.Itoa(defaultTail))) // The gate refuses the 0 of a bad one.
 	follow, _ := strconv.ParseBool(query.Get("follow"))
-	arguments, _ := json.Marshal(api.RunLogArgs{ // A string and a number always marshal.
-		RunArgs: api.RunArgs{Run: api.RunID(r.PathValue("id"))}, Tail: new(api.TailLines(tail)),
-	})
+	asked := api.RunLogArgs{RunArgs: api.RunArgs{Run: api.RunID(r.PathValue("id"))}}
+	if query.Get("tail") != "" {
+		asked.Tail = new(api.TailLines(tail))
+	}
+	arguments, _ := json.Marshal(asked) // A string and a number always marshal.
 
 	result, err := req.call(r.Context(), toolNamed("run_log"), arguments)
 	if err != nil {

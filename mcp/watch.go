@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
@@ -73,6 +74,12 @@ func (r *request) runLog(ctx context.Context, in api.RunLogArgs) (api.RunLog, er
 	log, err := r.app.Runs.Tail(ctx, r.caller, string(in.Repo), string(in.Run), int(*tail))
 	if err != nil {
 		return api.RunLog{}, err
+	}
+	if in.Tail == nil {
+		slices.Reverse(log.Lines)
+		last, cut := fit(log.Lines)
+		slices.Reverse(last)
+		log.Lines, log.Truncated = last, log.Truncated || cut
 	}
 	return api.RunLog{Run: log.RunID, Lines: log.Lines, Truncated: log.Truncated, Encoding: api.Encoding{NotUTF8: log.NotUTF8}}, nil
 }

@@ -92,6 +92,7 @@ func connectionLost(err error) bool {
 		return false // The caller broke it off.
 	}
 	_, network := errors.AsType[*net.OpError](err)
-	return network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) ||
+	_, unnamed := errors.AsType[*net.DNSError](err)
+	return network || unnamed || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone)
 }

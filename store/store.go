@@ -99,7 +99,7 @@ func OpenPostgres(ctx context.Context, databaseURL string) (*DB, error) {
 	engine := newPostgresEngine(conn)
 	db := &DB{pool: engine.pool, engine: engine, postgres: conn}
 	if err := db.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the database %s on %s: %w", conn.Database, conn.Host, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("opening the database %s on %s: %w", conn.Database, conn.Host, db.classify(err)), db.Close())
 	}
 	return db, nil
 }

@@ -6,15 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/hub"
+	"github.com/leasehub/leasehub/internal/loop"
+	"github.com/leasehub/leasehub/store"
 )
 
 func serveCommand(s *settings) *cobra.Command {
@@ -40,7 +44,7 @@ func serveCommand(s *settings) *cobra.Command {
 				return err
 			}
 			hub.TuneCollector()
-			h, err := hub.Open(cmd.Context(), cfg, log, hub.Build{Version: version(), Program: program})
+			h, err := openOnceUp(cmd.Context(), cfg, log, hub.Build{Version: version(), Program: program})
 			if err != nil {
 				return err
 			}
@@ -67,6 +71,24 @@ func serveCommand(s *settings) *cobra.Command {
 	cmd.Flags().StringVar(&listen, "listen", "", "the `host:port` to serve on, in place of the config's")
 	logging.addTo(cmd)
 	return cmd
+}
+
+// openOnceUp waits for a PostgreSQL server that is not up yet, as when both start with the
+// machine. Any other failure, such as a wrong password, will not pass by itself.
+func openOnceUp(ctx context.Context, cfg *config.Config, log *slog.Logger, build hub.Build) (*hub.Hub, error) {
+	backoff := loop.Backoff{First: 250 * time.Millisecond, Max: 5 * time.Second}
+	for tries := 0; ; tries++ {
+		h, err := hub.Open(ctx, cfg, log, build)
+		if cfg.Database == "" || !errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrCorrupt) {
+			return h, err
+		}
+		if tries%12 == 0 {
+			log.Warn("waiting for the database", "error", err)
+		}
+		if !loop.Sleep(ctx, backoff.Delay(tries, nil), nil) {
+			return nil, err
+		}
+	}
 }
 
 // boardLink is empty under systemd, whose journal would keep it for others to read.

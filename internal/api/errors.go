@@ -53,7 +53,15 @@ const (
 // WriteError answers an HTTP request with a refusal.
 func WriteError(w http.ResponseWriter, status int, e *Error) {
 	w.Header().Set(ErrorHeader, url.Values{"code": {string(e.Code)}, "message": {e.Message}, "next": {e.Next}}.Encode())
+	AdviseRetry(w, status)
 	http.Error(w, e.Error(), status)
+}
+
+// AdviseRetry says when to try again, if the status that is about to be sent is 503.
+func AdviseRetry(w http.ResponseWriter, status int) {
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
 }
 
 // ReadError returns the refusal that [WriteError] put in a response's header, if there is one.
@@ -71,6 +79,14 @@ func Invalid(format string, args ...any) error { return coordinator.Invalid(form
 // NoSandbox refuses a command that cannot be started in a sandbox.
 func NoSandbox(why string) error {
 	return NewError(SandboxUnavailable, why, "Tell whoever runs the hub")
+}
+
+// NoRoom refuses work for the reason that a check of the disk gave. It is nil for nil.
+func NoRoom(full error) error {
+	if full == nil {
+		return nil
+	}
+	return NewError(Unavailable, full.Error(), "Delete runs that you no longer need, or try again once whoever runs the hub has freed some space")
 }
 
 // ErrNoSupervisor refuses a task in a hub that was not told the path of its own program.

@@ -13,12 +13,14 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/auth"
 	"github.com/leasehub/leasehub/internal/code/handin"
 	"github.com/leasehub/leasehub/internal/code/mergequeue"
 	"github.com/leasehub/leasehub/internal/code/publish"
 	"github.com/leasehub/leasehub/internal/code/repo"
 	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/manage"
 	"github.com/leasehub/leasehub/internal/run/delegate"
 	"github.com/leasehub/leasehub/internal/run/images"
@@ -44,6 +46,8 @@ type App struct {
 	Registry    *projects.Registry
 	Coordinator *coordinator.ForgeWorkCoordinator
 	Tokens      *auth.Tokens
+	Throttle    *auth.Throttle
+	Disk        disk.Reserve
 	Actions     *actions.Queue
 	Manage      manage.Service
 	Copies      *worktree.Copies
@@ -69,17 +73,22 @@ func New(opts Options, registry *projects.Registry, c *coordinator.ForgeWorkCoor
 	db, cfg, log := opts.DB, opts.Config, opts.Log
 	a := &App{Options: opts, Registry: registry, Coordinator: c, Tokens: auth.New(db, registry), RunsURL: otherRunsReplica(opts)}
 	a.WrongReplica = wrongReplica(a.RunsURL)
+	a.Throttle, a.Disk = &auth.Throttle{PerSecond: cfg.Limits.RequestsPerSecond}, disk.ReserveIn(cfg.DataDir, cfg.Limits.DiskReserve)
 	a.SetPolicy(cfg)
 	c.SetCallers(a.validCallers)
 
 	a.Actions = actions.NewQueue(db, registry, a.Tokens, log)
 	a.Copies = CopiesIn(cfg.DataDir)
-	a.Runs = &runs.Service{DB: db, Registry: registry, Coordinator: c, Copies: a.Copies, Config: cfg, Program: opts.Program, Log: log, WrongReplica: a.WrongReplica}
+	onlyKeeper := cfg.Database == "" || cfg.RunsURL != ""
+	a.Runs = &runs.Service{
+		DB: db, Registry: registry, Coordinator: c, Copies: a.Copies, Config: cfg, Program: opts.Program, Log: log,
+		WrongReplica: a.WrongReplica, OnlyKeeper: onlyKeeper && a.WrongReplica == nil, Disk: a.Disk,
+	}
 	a.Images = &images.Service{Config: cfg, Coordinator: c, Copies: a.Copies, Program: opts.Program, Box: a.Runs.BuildBox, Log: log}
 	a.Runs.Images = a.Images
 	a.Publish = &publish.Service{
 		DB: db, Registry: registry, Coordinator: c, Copies: a.Copies, Runs: a.Runs, Actions: a.Actions, Pulls: c.Pulls(), Policy: a.PolicyFor, Log: log,
-		WrongReplica: a.WrongReplica, OnlyPublisher: cfg.Database == "" || cfg.RunsURL != "",
+		WrongReplica: a.WrongReplica, OnlyPublisher: onlyKeeper,
 	}
 	a.Actions.Register(publish.ActionName, a.Publish.PrepareApproval)
 	a.HandIn = &handin.Service{Registry: registry, Coordinator: c, Runs: a.Runs, Publish: a.Publish, Pulls: c.Pulls()}
@@ -89,7 +98,7 @@ func New(opts Options, registry *projects.Registry, c *coordinator.ForgeWorkCoor
 		PollInterval: cfg.PollInterval, OnlyRunner: a.Publish.OnlyPublisher, Log: log,
 	}
 	a.Repo = repo.Service{DB: db, Coordinator: c, Publish: a.Publish, Pulls: c.Pulls(), Queue: a.Queue, Policy: a.PolicyFor}
-	a.Manage = manage.Service{DB: db, Registry: registry, Coordinator: c, Queue: a.Actions, Merges: a.Queue, ConfigPath: cfg.Path}
+	a.Manage = manage.Service{DB: db, Registry: registry, Coordinator: c, Queue: a.Actions, Merges: a.Queue, Runs: a.Runs, ConfigPath: cfg.Path}
 	return a, a.Copies.RemoveViews()
 }
 
@@ -109,6 +118,9 @@ func CopiesIn(dataDir string) *worktree.Copies {
 	return &worktree.Copies{Dir: filepath.Join(dataDir, "repos")}
 }
 
+// CheckRoom refuses what would add to the data folder, while its disk is down to the reserve.
+func (a *App) CheckRoom() error { return api.NoRoom(a.Disk.Check()) }
+
 // Policy returns the tiers in force.
 func (a *App) Policy() *actions.Policy { return a.policy.Load() }
 
@@ -126,7 +138,7 @@ func (a *App) Run(ctx context.Context) {
 		return
 	}
 	defer a.Copies.Stop()
-	runAll(ctx, a.Actions.Run, a.Runs.Watch, a.Publish.Run, a.Queue.Run, a.Delegate.Run, a.Images.Watch)
+	runAll(ctx, a.Actions.Run, a.Runs.Watch, a.Publish.Run, a.Queue.Run, a.Delegate.Run, a.Images.Watch, a.watchDisk)
 }
 
 func runAll(ctx context.Context, loops ...func(context.Context)) {

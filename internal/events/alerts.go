@@ -9,7 +9,7 @@ import (
 const TopicAlerts = "alerts"
 
 func (k Kind) needsPerson() bool {
-	return k == ActionRequested || k == Parked || k == WriteFailed || k == MergeBlocked || k == Unusable || k == BudgetSpent || k == VerifyBlocked
+	return k == ActionRequested || k == Parked || k == WriteFailed || k == MergeBlocked || k == Unusable || k == BudgetSpent || k == VerifyBlocked || k == DiskFull
 }
 
 // An alert is a row of its own because ids do not commit in order, so a cursor

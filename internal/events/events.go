@@ -39,6 +39,8 @@ const (
 	Resumed     Kind = "resumed"
 	BudgetSpent Kind = "budget_spent" // that of a day
 
+	DiskFull Kind = "disk_full" // in no project, unless one issue's work does not fit
+
 	Pushed   Kind = "pushed"
 	Verified Kind = "verified"
 	Reviewed Kind = "reviewed" // an agent gave its verdict
@@ -111,8 +113,18 @@ type Filter struct {
 	AfterID  int
 }
 
+// byTime reports whether it is the time that narrows the events down most.
+func (f Filter) byTime() bool { return !f.Since.IsZero() && f.Number == 0 && f.Run == "" }
+
 func (f Filter) where(args *store.Args) string {
-	where := `WHERE at >= ` + args.Add(f.Since) + ` AND id > ` + args.Add(f.AfterID) + ` AND project IN ` + store.In(args, slices.Collect(maps.Keys(f.Projects)))
+	project := `project`
+	if f.byTime() {
+		project += ` || ''` // Or SQLite would read every event of the projects, through their index.
+	}
+	where := `WHERE at >= ` + args.Add(f.Since) + ` AND ` + project + ` IN ` + store.In(args, slices.Collect(maps.Keys(f.Projects)))
+	if f.AfterID != 0 {
+		where += ` AND id > ` + args.Add(f.AfterID)
+	}
 	if f.Number != 0 {
 		where += ` AND number = ` + args.Add(f.Number)
 	}
@@ -152,7 +164,11 @@ func Latest(tx *store.Tx, f Filter, limit int) (latest []Event, total int, err e
 	if err := tx.QueryRow(`SELECT count(*) FROM events `+where, args...).Scan(&total); err != nil {
 		return nil, 0, err
 	}
-	query := selectEvents + where + ` ORDER BY id DESC LIMIT ` + args.Add(limit)
+	order := `id DESC`
+	if f.byTime() {
+		order = `at DESC, id DESC`
+	}
+	query := selectEvents + where + ` ORDER BY ` + order + ` LIMIT ` + args.Add(limit)
 	latest, err = store.All(tx, f.scan, query, args...)
 	return latest, total, err
 }

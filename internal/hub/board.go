@@ -10,7 +10,7 @@ import (
 )
 
 func (h *Hub) board() http.Handler {
-	return board.New(board.Options{Coordinator: h.Coordinator, Tools: h.tools, Tokens: h.app.Tokens, PublicURL: h.cfg.PublicURL, Log: h.log})
+	return board.New(board.Options{Coordinator: h.Coordinator, Tools: h.tools, Tokens: h.app.Tokens, Throttle: h.app.Throttle, PublicURL: h.cfg.PublicURL, Log: h.log})
 }
 
 // SignInLink returns a one-time link to the board, for the hub's own admin token.

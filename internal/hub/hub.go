@@ -17,6 +17,7 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/app"
 	"github.com/leasehub/leasehub/internal/serve/gateway"
 	"github.com/leasehub/leasehub/internal/serve/metrics"
@@ -168,12 +169,17 @@ func (h *Hub) routes() http.Handler {
 	return mux
 }
 
-// ready depends on the database alone: leases work while a forge is down.
+// ready depends on the database and the disk alone: leases work while a forge is down.
 func (h *Hub) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
 	defer cancel()
+	problem := h.app.Disk.Check()
 	if err := h.db.Read(ctx, func(tx *store.Tx) error { return tx.Exec(`SELECT 1`) }); err != nil {
-		http.Error(w, "the database is unavailable", http.StatusServiceUnavailable)
+		problem = errors.New("the database is unavailable")
+	}
+	if problem != nil {
+		api.AdviseRetry(w, http.StatusServiceUnavailable)
+		http.Error(w, problem.Error(), http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(w, "ok")

@@ -12,6 +12,7 @@ import (
 	"github.com/leasehub/leasehub/internal/auth"
 	"github.com/leasehub/leasehub/internal/code/mergequeue"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/run/runs"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
@@ -25,6 +26,7 @@ type Service struct {
 	Coordinator *coordinator.ForgeWorkCoordinator
 	Queue       *actions.Queue
 	Merges      *mergequeue.Service
+	Runs        *runs.Service
 	// ConfigPath is the server.yaml that phases are written back to, if there is one.
 	ConfigPath string
 }

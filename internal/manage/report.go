@@ -121,6 +121,7 @@ func (s Service) reportRows(ctx context.Context, caller coordinator.Caller, proj
 			rows.addEntry(e)
 		}
 	}
+	rows.addFullDisk(s.Runs.Disk.Check(), s.Runs.Shortages(), projects.Names(list))
 	for _, review := range stranded {
 		rows.addStrandedReview(review)
 	}

@@ -3,12 +3,14 @@ package manage
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/events"
+	"github.com/leasehub/leasehub/internal/run/runs"
 )
 
 // A heading is a list of the report.
@@ -157,4 +159,20 @@ func (r *reportRows) addAction(a actions.Action) {
 	}
 	row.heading, row.Title, row.URL = heading, cmp.Or(row.Title, a.Summary), cmp.Or(a.URL, row.URL)
 	row.Reason, row.ActionID, row.Command = a.Requester+" asks for approval: "+a.Summary, a.ID, "leasehub approve "+a.ID
+}
+
+// addFullDisk has a row for a disk that is down to its reserve, and one for each issue of
+// the named projects whose work waits for room.
+func (r *reportRows) addFullDisk(full error, waiting []runs.Shortage, names []string) {
+	const command = "leasehub run list"
+	if full != nil {
+		row := r.add("", 0, 0)
+		row.heading, row.Command, row.Reason = needsYou, command, full.Error()+". New runs and pushes are refused until there is room"
+	}
+	for _, w := range waiting {
+		if slices.Contains(names, w.Project) {
+			row := r.about(w.Project, w.IssueNumber, 0)
+			row.heading, row.Command, row.Reason = needsYou, command, w.Reason
+		}
+	}
 }

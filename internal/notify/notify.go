@@ -106,6 +106,8 @@ func headline(e events.Event) string {
 		return fmt.Sprintf("%s hands out no work: %s", e.Project, e.Detail)
 	case events.VerifyBlocked:
 		return fmt.Sprintf("%s: verify needs a person: %s", e.Project, e.Detail)
+	case events.DiskFull:
+		return "The hub needs a person: " + e.Detail
 	case events.BudgetSpent:
 		return "No work is handed out: " + e.Detail
 	default:

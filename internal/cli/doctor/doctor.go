@@ -64,7 +64,7 @@ func ExamineWith(ctx context.Context, load func() (*config.Config, error), trial
 			return nil
 		})
 	}
-	own := slices.Concat([]Finding{describeConfig(cfg)}, checkStore(ctx, cfg), []Finding{checkHub(ctx, cfg), checkGit(ctx), checkSandbox(ctx, cfg.Sandbox)})
+	own := slices.Concat([]Finding{describeConfig(cfg)}, checkStore(ctx, cfg), []Finding{checkDisk(cfg), checkHub(ctx, cfg), checkGit(ctx), checkSandbox(ctx, cfg.Sandbox), describeLimits(cfg.Sandbox)})
 	if cfg.TLS != (config.TLS{}) {
 		own = append(own, checkCertificate(cfg.TLS))
 	}

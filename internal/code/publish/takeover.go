@@ -7,6 +7,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/run/runs"
 	"github.com/leasehub/leasehub/store"
@@ -27,8 +28,8 @@ func (s *Service) findTakeovers(ctx context.Context) (loop.Jobs, error) {
 // merged into that is kept, and named to the next holder.
 func (s *Service) takeOver(ctx context.Context, leaseID string, lease coordinator.LeaseInfo) error {
 	left, err := s.Runs.StopAndSave(ctx, leaseID)
-	if errors.Is(err, runs.ErrElsewhere) {
-		return nil
+	if errors.Is(err, runs.ErrElsewhere) || errors.Is(err, disk.ErrFull) {
+		return nil // The lease stays unsaved, and so is found again.
 	}
 	if err != nil {
 		return err

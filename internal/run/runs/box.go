@@ -10,6 +10,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/run/sandbox"
 )
 
@@ -46,6 +47,7 @@ func BareBox(limits config.Sandbox) sandbox.Box {
 		Dir:          "/",
 		Env:          []string{"PATH=" + strings.Join(search, ":"), "HOME=/tmp", "LANG=C.UTF-8", "TERM=dumb"},
 		MaxProcesses: limits.MaxProcesses,
+		Limits:       sandbox.Limits{Memory: limits.Memory, CPUTime: limits.MaxCPUTime, Disk: limits.MaxDisk},
 	}
 }
 
@@ -60,7 +62,7 @@ func (s *Service) box(r Run, writable bool) sandbox.Box {
 		hidden = append(hidden, p.GitHubApp.PrivateKeyFile, p.Path)
 	}
 	box := BareBox(s.Config.Sandbox)
-	box.Hidden, box.Dir = hidden, r.insideDir("work")
+	box.Hidden, box.Dir, box.Limits.Reserve = hidden, r.insideDir("work"), s.Disk
 	box.Mounts = []sandbox.Mount{
 		{Host: filepath.Join(s.Copies.Of(r.Key).Dir, "objects"), Path: r.insideObjects()},
 		{Host: r.workDir(), Path: r.insideDir("work"), Writable: writable},
@@ -88,7 +90,9 @@ func (s *Service) BuildBox() sandbox.Box {
 }
 
 func (s *Service) worktree(r Run) worktree.Worktree {
-	return worktree.Worktree{Box: s.box(r, false), Objects: r.insideObjects(), Base: r.BaseCommit, Dir: r.workDir()}
+	box := s.box(r, false)
+	box.Limits = sandbox.Limits{} // The work of a command that passed one must still be saved.
+	return worktree.Worktree{Box: box, Objects: r.insideObjects(), Base: r.BaseCommit, Dir: r.workDir()}
 }
 
 // Sandbox names the back end that the task was started in, whatever is configured now.
@@ -106,6 +110,8 @@ func sandboxRefusal(err error) error {
 	switch {
 	case errors.Is(err, sandbox.ErrUnavailable):
 		return api.NoSandbox(err.Error())
+	case errors.Is(err, disk.ErrFull):
+		return errNoRoomToSave
 	case errors.Is(err, worktree.ErrGit):
 		return api.NewError(api.Conflict, err.Error(), "Mend it with run_bash, then call again")
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/run/images"
 	"github.com/leasehub/leasehub/internal/run/task"
@@ -56,6 +57,8 @@ func noSandbox(problem string) *Fault {
 	return newFault(strings.TrimSuffix(problem, "."), "mend the sandbox, which `leasehub doctor` checks")
 }
 
+func fullDisk() *Fault { return newFault(disk.ErrFull.Error(), "free some space") }
+
 // awaitsImage reports whether verify could not start only because its image is being built.
 func awaitsImage(err error) bool {
 	u, ok := errors.AsType[*images.Unready](err)
@@ -88,6 +91,8 @@ var toolchains = strings.Fields(`go gofmt node npm npx pnpm yarn python python3 
 func (s *Service) faultOf(ctx context.Context, r Run, t Task) error {
 	if result := t.Result(); result.ExitCode == task.ExitNoSandbox {
 		return noSandbox(result.Problem)
+	} else if result.DiskFull {
+		return fullDisk()
 	}
 	var end []string
 	_ = withLog(t, func(file *os.File, size int64) (err error) { // Without its log, a failure is the work's.

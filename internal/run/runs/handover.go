@@ -10,6 +10,7 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/run/task"
 	"github.com/leasehub/leasehub/internal/text"
@@ -61,6 +62,9 @@ func (s *Service) commitsOf(ctx context.Context, r Run) (w Work, err error) {
 		return w, errBusy
 	}
 	defer runLock.Unlock()
+	if r, err = s.writeOffIfLost(ctx, r); err != nil {
+		return w, err
+	}
 	if !r.here() {
 		return w, s.notHere()
 	}
@@ -74,7 +78,7 @@ func (s *Service) commitsOf(ctx context.Context, r Run) (w Work, err error) {
 
 func (s *Service) saveHead(ctx context.Context, r Run) (string, error) {
 	repo, ref := s.Copies.Of(r.Key), "refs/leasehub/heads/"+r.ID
-	if err := s.worktree(r).SaveHead(ctx, repo, r.Branch, ref); err != nil {
+	if err := s.saving(ctx, r, func(ctx context.Context) error { return s.worktree(r).SaveHead(ctx, repo, r.Branch, ref) }); err != nil {
 		return "", err
 	}
 	return repo.Resolve(ctx, ref+"^1")
@@ -109,7 +113,7 @@ type SavedWork struct {
 }
 
 // StopAndSave stops all runs of a lease that has ended, and saves the work of its holder's
-// own. Their worktrees stay.
+// own. Their worktrees stay. Until the work fits on the disk, the error is a [disk.ErrFull].
 func (s *Service) StopAndSave(ctx context.Context, leaseID string) (left SavedWork, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, saveTimeout, errSlowGit)
 	defer cancel()
@@ -137,6 +141,9 @@ func (s *Service) StopAndSave(ctx context.Context, leaseID string) (left SavedWo
 }
 
 func (s *Service) stopAndSave(ctx context.Context, r Run) (w Work, err error) {
+	if r, err = s.writeOffIfLost(ctx, r); err != nil {
+		return w, err
+	}
 	if !r.here() {
 		return w, ErrElsewhere
 	}
@@ -156,8 +163,20 @@ func (s *Service) stopAndSave(ctx context.Context, r Run) (w Work, err error) {
 	if _, err := s.stopAll(ctx, r); err != nil || r.kind != plain {
 		return w, err
 	}
+	err = s.onceThereIsRoom(ctx, r, func() (err error) {
+		w, err = s.saveForNext(ctx, r)
+		return err
+	})
+	return w, err
+}
+
+// saveForNext saves a stopped run's work for the issue's next holder.
+func (s *Service) saveForNext(ctx context.Context, r Run) (w Work, err error) {
 	// What git cannot read stays for a person, and must not hold the issue back.
 	left, unsaved := s.saveMost(ctx, r)
+	if errors.Is(unsaved, disk.ErrFull) {
+		return w, unsaved
+	}
 	if unsaved != nil {
 		s.Log.Warn("cannot hand over a run's uncommitted files; they stay in its worktree", "run", r.ID, "error", unsaved)
 		left = []string{fmt.Sprintf("all uncommitted files (%s)", text.Line(unsaved.Error()))}
@@ -171,6 +190,9 @@ func (s *Service) stopAndSave(ctx context.Context, r Run) (w Work, err error) {
 		return w, err
 	}
 	head, unsaved := s.saveHead(ctx, r)
+	if errors.Is(unsaved, disk.ErrFull) {
+		return w, unsaved
+	}
 	if w.Head = cmp.Or(head, w.Head); unsaved != nil {
 		s.Log.Warn("cannot hand over a run's commits; they stay in its worktree", "run", r.ID, "error", unsaved)
 		w.left = append(w.left, fmt.Sprintf("its commits (%s)", text.Line(unsaved.Error())))
@@ -187,7 +209,11 @@ func (s *Service) saveMost(ctx context.Context, r Run) (left []string, err error
 	if err := worktree.RestorePermissions(r.workDir()); err != nil {
 		return nil, err
 	}
-	return s.worktree(r).SaveMost(ctx, s.SaveRepo(r), r.Branch, r.SavedRef())
+	err = s.saving(ctx, r, func(ctx context.Context) (err error) {
+		left, err = s.worktree(r).SaveMost(ctx, s.SaveRepo(r), r.Branch, r.SavedRef())
+		return err
+	})
+	return left, err
 }
 
 func few(names []string) string {

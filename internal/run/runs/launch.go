@@ -129,6 +129,7 @@ func (s *Service) launch(ctx context.Context, actor string, r Run, t *Task, comm
 		return nil, err
 	}
 	_ = os.Chmod(r.workDir(), 0o700) // An earlier task may have locked all others out. If this fails, so does the sandbox.
+	_ = s.Disk.Hold()                // The hub tries that twice a second too, and logs a failure.
 	ended, err = task.Start(s.Program, task.Spec{
 		Task:        t.files,
 		Box:         box,

@@ -35,6 +35,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/run/images"
 	"github.com/leasehub/leasehub/projects"
@@ -57,9 +58,14 @@ type Service struct {
 	Hidden []string
 	// WrongReplica is the refusal that names the runs replica, if that is another hub. Watch is then not needed.
 	WrongReplica error
+	// OnlyKeeper says that no other hub on the database has runs.
+	OnlyKeeper bool
+	// Disk is the reserve that runs must leave to the store.
+	Disk disk.Reserve
 
-	locks    sync.Map // by run, by lease for its verifications, or by project for its seeding: a *runLock
-	children sync.Map // by task: a channel, open while this process supervises its supervisor
+	locks     sync.Map // by run, by lease for its verifications, or by project for its seeding: a *runLock
+	children  sync.Map // by task: a channel, open while this process supervises its supervisor
+	shortages sync.Map // by run: a Shortage
 
 	seedsInUse sync.RWMutex // held to take a seed into use, and for writing to find those that are not
 	announcing sync.Mutex
@@ -156,7 +162,7 @@ func (r Run) record(tx *store.Tx, kind events.Kind, actor, detail string) error 
 var ErrNoSuchRun = api.NewError(api.NotFound, "no such run here", "Call list_runs, or run_status for a run's tasks")
 
 var (
-	errNotHere = api.NewError(api.Unavailable, "the run's files are not in this hub's data folder", "Call the hub that started it")
+	errNotHere = api.NewError(api.Unavailable, "the run's files are not in this hub's data folder", "Call the hub that started it, or set runs_url if there is no other")
 	errBusy    = api.NewError(api.Unavailable, "the run is being stopped or saved", "Call again shortly")
 )
 
@@ -189,8 +195,9 @@ func (s *Service) Open(ctx context.Context, caller coordinator.Caller, id string
 		return Run{}, err
 	case !r.mayOpen(caller):
 		return Run{}, ErrNoSuchRun
-	case !r.here():
+	}
+	if r, err = s.writeOffIfLost(ctx, r); err == nil && !r.here() {
 		return Run{}, s.notHere()
 	}
-	return r, nil
+	return r, err
 }

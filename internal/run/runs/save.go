@@ -47,7 +47,7 @@ func (s *Service) save(ctx context.Context, r Run, timeout time.Duration) error 
 	if err := worktree.RestorePermissions(r.workDir()); err != nil {
 		return err
 	}
-	return s.worktree(r).Save(ctx, s.SaveRepo(r), r.SavedRef())
+	return s.saving(ctx, r, func(ctx context.Context) error { return s.worktree(r).Save(ctx, s.SaveRepo(r), r.SavedRef()) })
 }
 
 // Deleted is a run whose worktree is gone.
@@ -100,6 +100,9 @@ func (s *Service) remove(ctx context.Context, r Run, actor string, timeout time.
 	if r.state != deleted {
 		detail := r.ID + ": its worktree was already gone"
 		if r.HasWorktree() {
+			if err := s.makeRoomToSave(r); err != nil {
+				return err
+			}
 			if err := s.save(ctx, r, timeout); err != nil {
 				return sandboxRefusal(fmt.Errorf("the work cannot be saved, so nothing was deleted: %w", err))
 			}

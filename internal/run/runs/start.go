@@ -65,7 +65,7 @@ func (s *Service) Start(ctx context.Context, caller coordinator.Caller, opts Opt
 			timeout = briefFetchWait
 		}
 	}
-	if err := cmp.Or(s.checkWorktreeLimit(ctx, caller), s.joinLease(ctx, &r)); err != nil {
+	if err := cmp.Or(api.NoRoom(s.Disk.Check()), s.checkWorktreeLimit(ctx, caller), s.joinLease(ctx, &r)); err != nil {
 		return nil, err
 	}
 	unfetched := api.FromForge(s.Copies.Of(p.Key).FetchForWork(ctx, p, timeout))

@@ -120,6 +120,9 @@ func (s *Service) startVerify(ctx context.Context, r Run, p *projects.Project, c
 	if err := sandbox.Supported(); err != nil {
 		return r, t, sandboxRefusal(err)
 	}
+	if s.Disk.Check() != nil {
+		return r, t, fullDisk()
+	}
 	if err := s.Copies.Of(p.Key).Require(ctx, commit); err != nil {
 		return r, t, api.FromForge(err)
 	}

@@ -20,6 +20,9 @@ import (
 // earlier hub left and notes the end of each, renews the leases of runs while they
 // have a task running or work that is yet to be reviewed, and clears away old runs.
 func (s *Service) Watch(ctx context.Context) {
+	if err := s.writeOffLost(ctx); err != nil && ctx.Err() == nil {
+		s.Log.Warn("cannot end the runs whose files are gone; each is ended when it is next used", "error", err)
+	}
 	var jobs sync.WaitGroup
 	renewAt := make(map[string]time.Time) // by run
 	for _, job := range []loop.Periodic{

@@ -41,6 +41,7 @@ type Options struct {
 	Coordinator *coordinator.ForgeWorkCoordinator
 	Tools       Tools
 	Tokens      *auth.Tokens
+	Throttle    *auth.Throttle
 	// PublicURL is the address of a reverse proxy, if there is one.
 	PublicURL string
 	Log       *slog.Logger

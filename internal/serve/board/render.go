@@ -73,6 +73,7 @@ func (v *visit) render(status int, p renderer) error {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	api.AdviseRetry(v.w, status)
 	v.w.WriteHeader(status)
 	_, _ = body.WriteTo(v.w) // It fails only if the browser has left.
 	return nil
@@ -81,6 +82,7 @@ func (v *visit) render(status int, p renderer) error {
 func (v *visit) showError(err error) {
 	status, problem := v.explain(err)
 	if v.render(status, page[string]{Name: "error", Title: http.StatusText(status), Content: problem}) != nil {
+		api.AdviseRetry(v.w, status)
 		http.Error(v.w, problem, status)
 	}
 }

@@ -21,6 +21,7 @@ func (b *server) signedIn(serve func(*visit) error) http.Handler {
 	return b.open(func(v *visit) error {
 		caller, err := v.Tokens.Session(v.ctx(), v.cookie("session"))
 		switch {
+		case err == nil && !v.Throttle.Admit(v.w, caller):
 		case err == nil:
 			v.caller = caller
 			return serve(v)
@@ -60,6 +61,9 @@ func (v *visit) signIn() error {
 	if err != nil {
 		return v.admit("", err)
 	}
+	if !v.Throttle.Admit(v.w, caller) {
+		return nil
+	}
 	return v.admit(v.Tokens.StartSession(v.ctx(), caller))
 }
 
@@ -91,6 +95,9 @@ func (b *server) serveLink(w http.ResponseWriter, r *http.Request) {
 	var code string
 	caller, err := b.Tokens.Bearer(r)
 	if err == nil {
+		if !b.Throttle.Admit(w, caller) {
+			return
+		}
 		code, err = b.Tokens.NewLinkCode(r.Context(), caller)
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -24,6 +25,8 @@ func Of(log *slog.Logger, call string, err error) *api.Error {
 	switch {
 	case errors.Is(err, store.ErrFull):
 		return unavailable(store.ErrFull.Error(), "Try again once whoever runs the hub has freed some space")
+	case disk.IsNoSpace(err):
+		return unavailable(disk.ErrFull.Error(), "Try again once whoever runs the hub has freed some space")
 	case errors.Is(err, store.ErrCorrupt):
 		return unavailable(store.ErrCorrupt.Error(), "Tell whoever runs the hub to restore a backup")
 	case errors.Is(err, store.ErrUnavailable):

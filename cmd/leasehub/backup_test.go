@@ -1,0 +1,76 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/hub"
+	"github.com/leasehub/leasehub/internal/testing/hubtest"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
+)
+
+// openStore gives a site the SQLite database that lies beside its config now.
+func openStore(s *hubtest.Site) {
+	db, err := hub.OpenStore(s.Context(), &config.Config{DataDir: filepath.Join(filepath.Dir(s.ConfigPath), "data")})
+	s.OK(err)
+	s.DB = db
+	s.Cleanup(func() { s.OK(db.Close()) })
+}
+
+// serveAgain starts the hub anew, for the same agent.
+func (b *rig) serveAgain() {
+	b.hub = serve(b.Site)
+	b.agent = b.Connect("/mcp", b.agent.Secret)
+}
+
+func TestWithoutItsRunsALeaseCompletesWithWhatWasPushed(t *testing.T) {
+	t.Parallel()
+	b := newRig(hubtest.New(t, ""), config.Local, "")
+	clone := b.agent.Clone(b.lease())
+	pushed := clone.Commit("pushed.txt", "pushed")
+	clone.Push()
+	task := b.start("sleep 40")
+
+	b.hub.kill()
+	signalSupervisor(b.evidence(task, "lock"), os.Kill)
+	b.OK(os.Rename(b.data("runs"), filepath.Join(t.TempDir(), "lost")))
+	b.serveAgain()
+	b.agent.Call("complete_issue", `{"lease_id": %q}`, clone.Lease).Want("commit", pushed)
+	b.autopsy(task).Want("death_code", "D-08")
+}
+
+func TestABackupOfAllRestoresWhatTheForgeLacks(t *testing.T) {
+	t.Parallel()
+	s := hubtest.NewUnopened(t, "")
+	openStore(s)
+	b := newRig(s, config.Gitea, "")
+	clone := b.agent.Clone(b.lease())
+	b.bash("echo draft >draft.txt; ln -s /etc/hostname link; mkfifo pipe; touch .git/index.lock").Want("exit_code", "0")
+	b.repo.Proxy.Stop()
+	unsent := clone.Commit("unsent.txt", "unsent")
+	clone.Push()
+
+	kept := filepath.Join(t.TempDir(), "kept")
+	backUp := func(to string) string {
+		said, _ := exec.Command(binary, "backup", "--all", to, "--config", b.ConfigPath).CombinedOutput()
+		return string(said)
+	}
+	wantIn(t, backUp(kept), "Wrote "+kept)
+	wantIn(t, backUp(kept), "exists already")
+	wantIn(t, backUp(b.data("runs", "inside")), "hold itself")
+
+	b.hub.kill()
+	b.OK(os.Rename(b.data(), filepath.Join(t.TempDir(), "lost")))
+	b.OK(os.Rename(kept, b.data()))
+	b.repo.Proxy.Start()
+	b.serveAgain()
+	b.bash("git add draft.txt && cat draft.txt && readlink link").Want("stdout", "draft\n/etc/hostname\n")
+	b.agent.Call("complete_issue", `{"lease_id": %q}`, clone.Lease).Want("commit", unsent)
+	testenv.Eventually(t, func() error {
+		_, err := b.agent.Try("read_file", `{"path": "unsent.txt", "ref": %q}`, clone.Branch)
+		return err
+	})
+}

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/run/task"
+	"github.com/leasehub/leasehub/internal/testing/hubtest"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
+)
+
+// smallDisk is a rig whose data folder is on a file system of 48 MB.
+type smallDisk struct {
+	*rig
+	top    string
+	alerts *process // the posts to notify_url
+}
+
+// onSmallDisk runs the calling test again where it has such a file system to itself.
+func onSmallDisk(t *testing.T, test func(d smallDisk)) {
+	t.Parallel()
+	const variable = "LEASEHUB_TEST_SMALL_DISK"
+	top := os.Getenv(variable)
+	if top == "" {
+		top = t.TempDir()
+		again := exec.CommandContext(t.Context(), testenv.Bubblewrap(t), "--dev-bind", "/", "/", "--size", fmt.Sprint(48<<20), "--tmpfs", top,
+			"--setenv", variable, top, os.Args[0], "-test.run=^"+t.Name()+"$")
+		if out, err := again.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
+	d := smallDisk{top: top, alerts: new(process)}
+	listener := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(d.alerts, r.Body) }))
+	t.Cleanup(listener.Close)
+	s := hubtest.NewUnopened(t, "")
+	s.ConfigPath = filepath.Join(top, "server.yaml")
+	s.Settings += "policy: {tiers: {delete_run: 1}, notify_url: " + listener.URL + "}\n"
+	openStore(s)
+	d.rig = newRig(s, config.Local, "")
+	test(d)
+}
+
+func (d smallDisk) awaitAlert(words string) {
+	d.Helper()
+	testenv.Eventually(d, func() error { return d.alerts.logged(words) })
+}
+
+func readiness(s *hubtest.Site) (status int, retryAfter, said string) {
+	resp, err := http.Get(s.URL + "/readyz")
+	s.OK(err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	s.OK(err)
+	return resp.StatusCode, resp.Header.Get("Retry-After"), string(body)
+}
+
+func TestATaskThatFillsTheDiskIsStoppedAndTheHubGoesOn(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		quiet := d.run
+		bystander, letThrough := d.startGated("true")
+		d.run = d.agent.Call("start_run", `{}`).Get("run").String()
+		d.bash("cat /dev/zero >big; sleep 40").Want("death_code", "D-03").Mentions("verdict", "limits.disk_reserve")
+		d.bash("rm big").Want("exit_code", "0")
+		// The second of these takes what the first has made the hub give up.
+		for _, file := range []string{"big", "/tmp/more"} {
+			d.bash("cat /dev/zero >"+file+" 2>&-; sleep 40").Want("death_code", "D-03").Mentions("verdict", "limits.disk_reserve")
+		}
+
+		d.agent.Refused("unavailable: the hub's disk is full", "start_run", `{}`)
+		if status, retryAfter, said := readiness(d.Site); status != http.StatusServiceUnavailable || retryAfter == "" || !strings.Contains(said, "disk is full") {
+			d.Errorf("/readyz gave %d, Retry-After %q: %s", status, retryAfter, said)
+		}
+		said, _ := exec.Command(binary, "doctor", "--config", d.ConfigPath).CombinedOutput()
+		wantIn(d, string(said), "the hub's disk is full")
+		wantIn(d, asAdmin(d.Site, "report"), "the hub's disk is full")
+		d.awaitAlert(`"event":"disk_full"`)
+		letThrough()
+		d.autopsy(bystander).Want("death_code", "D-01")
+
+		d.agent.Call("cancel_run", `{"run": %q}`, d.run)
+		d.agent.Call("delete_run", `{"run": %q}`, d.run).Want("saved_ref", "refs/leasehub/runs/"+d.run)
+		if status, _, said := readiness(d.Site); status != http.StatusOK {
+			d.Errorf("with room again, /readyz gave %d: %s", status, said)
+		}
+		d.run = quiet
+		d.bash("head -c 2M /dev/zero >fits").Want("exit_code", "0")
+		d.agent.Call("start_run", `{}`)
+	})
+}
+
+func TestATakeoverThatDoesNotFitWaitsForRoom(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		other := filepath.Join(d.top, "other")
+		d.OK(os.WriteFile(other, make([]byte, 22<<20), 0o600))
+		claim := d.lease()
+		sum := d.bash("head -c 14M /dev/urandom >big; git hash-object big").Want("exit_code", "0").Get("stdout").String()
+		d.agent.Refused("unavailable: its worktree stays", "delete_run", `{"run": %q}`, d.run)
+		d.RunOut(claim.Get("lease_id").String())
+
+		d.awaitAlert("is saved once there is room")
+		wantIn(d, asAdmin(d.Site, "report"), "does not fit")
+		for _, pattern := range []string{"tmp_*", "*/tmp_*"} {
+			if left, _ := filepath.Glob(d.data("repos", "*.git", "objects", pattern)); len(left) > 0 {
+				d.Errorf("temporary files are left: %v", left)
+			}
+		}
+
+		d.OK(os.Remove(other))
+		next := d.agent.Call("request_work", `{"wait_seconds": 45}`).Want("status", "claimed")
+		testenv.Eventually(d, func() error {
+			saved, err := d.copy().Output(d.Context(), "rev-parse", next.Get("branch").String()+":big")
+			if err == nil && string(saved) != sum {
+				err = fmt.Errorf("the branch has %s, want %s", saved, sum)
+			}
+			return err
+		})
+	})
+}
+
+func TestTheAutopsyAndTheDoctorNameTheLimits(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	s.Settings += "policy: {tiers: {delete_run: 1}}\n"
+	b := newRig(s, config.Local, "memory: 64MB, max_cpu_time: 1m, max_disk: 1MB, ")
+	b.bash(`printf -v held '%*s' 100000000 ''; sleep 40; :`).Want("death_code", "D-03").Mentions("verdict", "64MB of sandbox.memory")
+	b.bash("head -c 2M /dev/urandom >big").Want("exit_code", "137").Mentions("verdict", "1MB of sandbox.max_disk")
+	said, _ := exec.Command(binary, "doctor", "--config", b.ConfigPath).CombinedOutput()
+	wantIn(t, string(said), "memory 64MB, by ", "processor time 1m0s, by ", "disk 1MB, by measuring")
+	b.agent.Call("delete_run", `{"run": %q}`, b.run).Want("saved_ref", "refs/leasehub/runs/"+b.run) // No limit holds for saving the work.
+}
+
+func TestAContainerIsHeldToItsProcessorTime(t *testing.T) {
+	t.Parallel()
+	j := newContainerJob(t)
+	j.Box.Limits.CPUTime = time.Second
+	j.start("while ((SECONDS < 30)); do :; done")
+	wantIn(t, j.wait(task.ExitStopped).Problem, "sandbox.max_cpu_time")
+}
