@@ -115,7 +115,7 @@ func TestExampleLoadsWithAnyOptionUncommented(t *testing.T) {
 	// Every option stands alone but notify_secret, which needs the URL.
 	example := strings.Replace(readExample(t), "# notify_url: ", "notify_url: ", 1)
 	options := regexp.MustCompile(`# [a-z_]+: `).FindAllString(example, -1)
-	equal(t, len(options), 38)
+	equal(t, len(options), 41)
 	for _, option := range options {
 		load(t, strings.Replace(example, option, option[2:], 1))
 	}

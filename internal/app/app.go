@@ -88,7 +88,7 @@ func New(opts Options, registry *projects.Registry, c *coordinator.ForgeWorkCoor
 	a.Runs.Images = a.Images
 	a.Publish = &publish.Service{
 		DB: db, Registry: registry, Coordinator: c, Copies: a.Copies, Runs: a.Runs, Actions: a.Actions, Pulls: c.Pulls(), Policy: a.PolicyFor, Log: log,
-		WrongReplica: a.WrongReplica, OnlyPublisher: onlyKeeper,
+		WrongReplica: a.WrongReplica, OnlyPublisher: onlyKeeper, AttemptRetention: cfg.WorktreeRetention,
 	}
 	a.Actions.Register(publish.ActionName, a.Publish.PrepareApproval)
 	a.HandIn = &handin.Service{Registry: registry, Coordinator: c, Runs: a.Runs, Publish: a.Publish, Pulls: c.Pulls()}

@@ -87,11 +87,7 @@ func hasOwnChanges(ctx context.Context, b publish.Branch) (bool, error) {
 	if b.Commit() == "" || b.Head == "" && b.Tip == b.Sent { // The latter was merged, perhaps squashed.
 		return false, nil
 	}
-	fork, err := b.Copy.Fork(ctx, b.Base.Commit, b.Commit())
-	if err != nil {
-		return false, err
-	}
-	changes, err := b.Copy.Changes(ctx, fork, b.Commit())
+	changes, err := b.Copy.ChangesSince(ctx, b.Base.Commit, b.Commit())
 	return len(changes) > 0, err
 }
 

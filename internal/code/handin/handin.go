@@ -83,6 +83,8 @@ func (s *Service) Complete(ctx context.Context, caller coordinator.Caller, lease
 	if r.EndResult, err = s.Coordinator.CompleteAt(ctx, caller, leaseID, work, found.head); err != nil || r.Commit == "" {
 		return r, err
 	}
+	waiting, cancel := s.Publish.Patience(waiting, lease.ProjectKey)
+	defer cancel()
 	branch, opened, err := s.Pulls.Await(waiting, lease.ProjectKey, lease.IssueNumber)
 	r.Undelivered, r.PRNumber = branch.Describe(), cmp.Or(r.PRNumber, opened)
 	return r, err
