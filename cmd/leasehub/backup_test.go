@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/hub"
 	"github.com/leasehub/leasehub/internal/testing/hubtest"
-	"github.com/leasehub/leasehub/internal/testing/testenv"
 )
 
 // openStore gives a site the SQLite database that lies beside its config now.
@@ -69,8 +69,9 @@ func TestABackupOfAllRestoresWhatTheForgeLacks(t *testing.T) {
 	b.serveAgain()
 	b.bash("git add draft.txt && cat draft.txt && readlink link").Want("stdout", "draft\n/etc/hostname\n")
 	b.agent.Call("complete_issue", `{"lease_id": %q}`, clone.Lease).Want("commit", unsent)
-	testenv.Eventually(t, func() error {
-		_, err := b.agent.Try("read_file", `{"path": "unsent.txt", "ref": %q}`, clone.Branch)
-		return err
-	})
+	b.agent.Await("undelivered", "", "get_issue", `{"number": 1}`)
+	pulls, _, err := b.repo.Pulls.ListPullRequests(t.Context(), forge.PullAny, 1)
+	if err != nil || len(pulls) != 1 || pulls[0].HeadCommit != unsent {
+		t.Fatalf("the forge has %+v, %v; want one pull request at %s", pulls, err, unsent)
+	}
 }

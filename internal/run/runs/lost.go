@@ -9,18 +9,20 @@ import (
 )
 
 // writeOffIfLost ends a run whose files are gone although no other hub can have them, as
-// after a restore of the database alone. It gets an empty folder, and is then like any
-// deleted run: its tasks count as crashed, and what was saved of it stands.
+// after a restore of the database alone. It gets an empty folder, its tasks count as
+// crashed, and what was saved of it stands. It is cancelled and not deleted, so that a
+// worktree which someone puts back later is saved before it is cleared away.
 func (s *Service) writeOffIfLost(ctx context.Context, r Run) (Run, error) {
 	if _, err := os.Stat(r.dir); !s.OnlyKeeper || !errors.Is(err, os.ErrNotExist) {
 		return r, nil
 	}
 	if r.state != deleted {
 		detail := r.ID + ": its files are gone from the data folder"
-		if err := s.cancel(ctx, r, events.Hub, detail); err != nil {
-			return r, err
+		end := s.cancel
+		if r.kind == verifying {
+			end = s.markDeleted
 		}
-		if err := s.markDeleted(ctx, r, events.Hub, detail); err != nil {
+		if err := end(ctx, r, events.Hub, detail); err != nil {
 			return r, err
 		}
 	}
