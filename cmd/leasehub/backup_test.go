@@ -10,6 +10,7 @@ import (
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/hub"
 	"github.com/leasehub/leasehub/internal/testing/hubtest"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
 )
 
 // openStore gives a site the SQLite database that lies beside its config now.
@@ -44,12 +45,14 @@ func TestWithoutItsRunsALeaseCompletesWithWhatWasPushed(t *testing.T) {
 
 func TestABackupOfAllRestoresWhatTheForgeLacks(t *testing.T) {
 	t.Parallel()
+	testenv.GitLFS(t)
 	s := hubtest.NewUnopened(t, "")
 	openStore(s)
 	b := newRig(s, config.Gitea, "")
 	clone := b.agent.Clone(b.lease())
 	b.bash("echo draft >draft.txt; ln -s /etc/hostname link; mkfifo pipe; touch .git/index.lock").Want("exit_code", "0")
 	b.repo.Proxy.Stop()
+	clone.Run("git lfs install --local; git lfs track '*.bin'; echo art >a.bin")
 	unsent := clone.Commit("unsent.txt", "unsent")
 	clone.Push()
 
@@ -73,5 +76,9 @@ func TestABackupOfAllRestoresWhatTheForgeLacks(t *testing.T) {
 	pulls, _, err := b.repo.Pulls.ListPullRequests(t.Context(), forge.PullAny, 1)
 	if err != nil || len(pulls) != 1 || pulls[0].HeadCommit != unsent {
 		t.Fatalf("the forge has %+v, %v; want one pull request at %s", pulls, err, unsent)
+	}
+	clone.Run("rm -r a.bin .git/lfs/objects; git remote set-url origin " + b.URL + "/git/" + b.repo.Config.Name + ".git")
+	if art := clone.Run("git -c credential.helper='!f() { echo username=x; echo password=$LEASEHUB_AGENT_TOKEN; }; f' checkout -q a.bin 2>&-; cat a.bin"); art != "art" {
+		t.Errorf("the LFS file holds %q", art)
 	}
 }
