@@ -1,13 +1,21 @@
 package publish_test
 
 import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/code/publish"
 	"github.com/leasehub/leasehub/internal/testing/apptest"
+	"github.com/leasehub/leasehub/internal/testing/fakegithub"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
+	"github.com/leasehub/leasehub/store"
 )
 
 // forward sends a branch on, and returns it once it is delivered or has met an obstacle.
@@ -68,5 +76,69 @@ func TestACIChangeStaysOffTheForgeUntilAnAdminApproves(t *testing.T) {
 	h.OK(err)
 	if b, tip := forward(t, h, holder), h.Forge.Tip(t, holder.Branch); b.State != branches.Delivered || tip != commit {
 		t.Errorf("the branch is %s and the forge has %q, want %s delivered", b.State, tip, commit)
+	}
+}
+
+func TestBranchesThatAreDueGoInOnePushAndOneThatIsRefusedHoldsNoOtherBack(t *testing.T) {
+	t.Parallel()
+	h := apptest.New(t, config.GitHub)
+	holders := []publish.Holder{h.Claim(), h.Claim(), h.Claim()}
+	round := func(content string) (states []branches.State, pushes int) {
+		for _, holder := range holders {
+			h.Push(holder, "work.txt", content)
+		}
+		h.Forge.Proxy.Reset()
+		defer h.Go(h.Publish.Run)()
+		for _, holder := range holders {
+			var b branches.Branch
+			testenv.Eventually(t, func() (err error) {
+				if b, err = h.Publish.Load(t.Context(), holder.ProjectKey, holder.IssueNumber); b.State == branches.Pending {
+					return errors.New("it is pending")
+				}
+				return err
+			})
+			if states = append(states, b.State); (b.State == branches.Delivered) != (h.Forge.Tip(t, holder.Branch) == b.Head) {
+				t.Errorf("%s is %s, and the forge does not show that", holder.Branch, b.State)
+			}
+		}
+		for _, r := range h.Forge.Proxy.Requests() {
+			if strings.HasSuffix(r.Path, "/git-receive-pack") {
+				pushes++
+			}
+		}
+		return states, pushes
+	}
+	if _, pushes := round("first\n"); pushes != 1 {
+		t.Errorf("three branches took %d pushes, want 1", pushes)
+	}
+	declined := fakegithub.Refusal{Verdict: "pre-receive hook declined"}
+	h.Forge.GitHub.RefusePushes(declined, declined) // All together, and then the first alone.
+	if states, _ := round("second\n"); !slices.Equal(states, []branches.State{branches.Stuck, branches.Delivered, branches.Delivered}) {
+		t.Errorf("the branches are %v", states)
+	}
+}
+
+func TestTidyingDropsOnlyTheAttemptsOfIssuesThatLandedLongAgo(t *testing.T) {
+	t.Parallel()
+	h := apptest.New(t, config.Local)
+	landed, open := h.Claim(), h.Claim()
+	commit := h.Push(landed, "work.txt", "landed\n")
+	h.Push(open, "work.txt", "open\n")
+	h.OK(h.DB.Write(t.Context(), func(tx *store.Tx) error {
+		return tx.Exec(`UPDATE issues SET status = 'done', landed_at = $2 WHERE number = $1`, landed.IssueNumber, tx.Now().Add(-time.Hour))
+	}))
+	repo := h.Copies.Of(landed.ProjectKey)
+	for _, step := range []struct {
+		retention time.Duration
+		kept      []int
+	}{{2 * time.Hour, []int{landed.IssueNumber, open.IssueNumber}}, {time.Minute, []int{open.IssueNumber}}} {
+		h.Publish.AttemptRetention = step.retention
+		h.OK(h.Publish.Tidy(t.Context(), h.Project()))
+		if attempts, err := repo.Attempts(); err != nil || !slices.Equal(slices.Sorted(maps.Keys(attempts)), step.kept) {
+			t.Errorf("with a retention of %v the attempts are %v, %v", step.retention, attempts, err)
+		}
+	}
+	if tree, err := repo.Tree(t.Context(), commit); tree == "" {
+		t.Errorf("the landed attempt's commit is gone: %v", err)
 	}
 }

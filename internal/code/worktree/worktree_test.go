@@ -1,13 +1,22 @@
 package worktree_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/git"
 	"github.com/leasehub/leasehub/internal/testing/apptest"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 )
@@ -81,5 +90,75 @@ func TestAFileTakesThePlaceOfNoFolderOrLink(t *testing.T) {
 		if _, err := c.TreeWith(t.Context(), commit, path, "text"); !errors.Is(err, forge.ErrRejected) {
 			t.Errorf("writing %s gave %v, want it rejected", path, err)
 		}
+	}
+}
+
+// countedSource counts the fetches from a source, which hang while hang is set.
+type countedSource struct {
+	worktree.Source
+	fetches atomic.Int32
+	hang    chan struct{}
+}
+
+func (s *countedSource) Origin(ctx context.Context) (forge.Origin, error) {
+	if s.fetches.Add(1); s.hang != nil {
+		<-s.hang
+	}
+	return s.Source.Origin(ctx)
+}
+
+func TestCallersWhoCanDoWithARecentCopyShareOneFetch(t *testing.T) {
+	t.Parallel()
+	h := apptest.New(t, config.Local)
+	source, repo := &countedSource{Source: h.Project()}, &worktree.Copy{Dir: filepath.Join(t.TempDir(), "copy.git")}
+	var callers errgroup.Group
+	for range 32 {
+		callers.Go(func() error { return repo.Refresh(t.Context(), source, time.Hour, time.Hour) })
+	}
+	if err := callers.Wait(); err != nil || source.fetches.Load() != 1 {
+		t.Errorf("%d fetches, %v; want 1", source.fetches.Load(), err)
+	}
+	newer := h.Forge.Commit(t, "main", map[string]string{"b.txt": "new\n"})
+	h.OK(repo.FetchWithin(t.Context(), source, time.Hour))
+	if head, err := repo.Head(t.Context()); head.Commit != newer {
+		t.Errorf("after a fetch the head is %v, %v", head, err)
+	}
+}
+
+func TestNobodyWaitsLongForAForgeThatHasKeptSomeoneWaiting(t *testing.T) {
+	t.Parallel()
+	c := fetch(t)
+	source := &countedSource{Source: c.hub.Project(), hang: make(chan struct{})}
+	for _, timeout := range []time.Duration{time.Millisecond, 1000 * time.Hour} {
+		if err := c.FetchWithin(t.Context(), source, timeout); !errors.Is(err, forge.ErrUnavailable) || !c.Down(source) {
+			t.Fatalf("got %v, and down is %v", err, c.Down(source))
+		}
+	}
+	close(source.hang)
+	if err := c.Fetch(t.Context(), source); err != nil || c.Down(source) {
+		t.Errorf("once it answers: %v, and down is %v", err, c.Down(source))
+	}
+}
+
+func TestRepackingKeepsWhatAWorktreeBorrowsThoughNoRefLeadsToIt(t *testing.T) {
+	t.Parallel()
+	c := fetch(t)
+	commit, dir := c.commit(t, "on no branch\n"), filepath.Join(t.TempDir(), "work")
+	c.hub.OK(c.Checkout(t.Context(), dir, "topic", commit, "worker"))
+	packs := func() int {
+		found, _ := filepath.Glob(filepath.Join(c.Dir, "objects", "pack", "*.pack"))
+		return len(found)
+	}
+	for i := range 20 {
+		_, err := git.Repo{Dir: c.Dir}.Feed(t.Context(), strings.NewReader(c.commit(t, fmt.Sprint(i))+"\n"), "pack-objects", "--quiet", "objects/pack/pack")
+		c.hub.OK(err)
+	}
+	c.hub.OK(c.Repack(t.Context()))
+	loose, _ := filepath.Glob(filepath.Join(c.Dir, "objects", "??", "*"))
+	if packs() > 2 || len(loose) > 0 {
+		t.Errorf("%d packs and %d loose objects are left", packs(), len(loose))
+	}
+	if out, err := (git.Repo{Dir: dir}).Output(t.Context(), "show", "HEAD:a.txt"); string(out) != "on no branch\n" {
+		t.Errorf("the worktree reads %q, %v", out, err)
 	}
 }
