@@ -54,7 +54,7 @@ func (s *Service) Accept(ctx context.Context, h Holder, old, commit string) erro
 // the forge, unless there is reason to think that it will not go there and its holder should hear why.
 func (s *Service) AcceptPush(ctx context.Context, h Holder, old, commit string) (remark string, err error) {
 	doubtful, err := s.accept(ctx, h, old, commit)
-	if err != nil || !doubtful && !s.Copies.Of(h.ProjectKey).Down(h.Project) {
+	if err != nil || !doubtful && !s.Copies.Of(h.ProjectKey).Failing(h.Project) {
 		return "", err
 	}
 	b, _ := s.Await(ctx, h.ProjectKey, h.IssueNumber) // The push stands whether or not this can be told.
@@ -71,7 +71,8 @@ func (s *Service) accept(ctx context.Context, h Holder, old, commit string) (dou
 	if err != nil {
 		return false, err
 	}
-	if b.Commit() != old {
+	// A push that brings back what a restore had lost was shown the branch without that.
+	if b.Commit() != old && !b.isRestoredBy(ctx, old, commit) {
 		return false, api.NewError(api.Conflict, fmt.Sprintf("%s has just moved to %.10s", b.Name, b.Commit()), "Fetch it and try again")
 	}
 	if err := b.checkKeeps(ctx, commit); err != nil {
@@ -93,6 +94,11 @@ func (s *Service) accept(ctx context.Context, h Holder, old, commit string) (dou
 	}
 	policy := s.Policy(h.Project.Name)
 	return b.Problem != "" || policy.Protects(b.Name) || slices.ContainsFunc(paths, policy.IsCI), nil
+}
+
+func (b Branch) isRestoredBy(ctx context.Context, old, commit string) bool {
+	contains, _ := b.Copy.Contains(ctx, commit, b.Commit())
+	return old == b.Tip && contains
 }
 
 // checkKeeps refuses a commit that would drop what someone else pushed to the forge.

@@ -23,6 +23,7 @@ type fetchState struct {
 	goodAt   time.Time // when the last one that succeeded began
 	ahead    bool      // one runs that nobody waits for
 	timedOut bool      // a caller has given up since then
+	failed   bool      // one has failed since then
 }
 
 // Fetch brings the copy's branches and tags up to date with the forge. If ctx ends
@@ -41,6 +42,7 @@ func (c *Copy) startFetch(source Source, since time.Time) <-chan error {
 		if !c.fetchedAt.After(since) || c.fetchErr != nil && !c.fetchedAt.After(asked) {
 			c.fetchedAt = time.Now()
 			c.fetchErr = c.fetch(detached, source)
+			c.fetches.set(&c.fetches.failed, c.fetchErr != nil)
 		}
 		fetched <- c.fetchErr
 	}()
@@ -107,6 +109,14 @@ func (c *Copy) Down(source Source) bool {
 	c.fetches.mu.Lock()
 	defer c.fetches.mu.Unlock()
 	return c.fetches.timedOut
+}
+
+// Failing is Down, and true as well if the last fetch has failed, however quickly.
+func (c *Copy) Failing(source Source) bool {
+	down := c.Down(source)
+	c.fetches.mu.Lock()
+	defer c.fetches.mu.Unlock()
+	return down || c.fetches.failed
 }
 
 func (c *Copy) fetch(ctx context.Context, source Source) error {

@@ -77,6 +77,9 @@ func (s *session) serve(ctx context.Context) (err error) {
 	if s.caller, err = s.Tokens.Authenticate(ctx, token); err != nil {
 		return err
 	}
+	if !s.Throttle.Admit(s.w, s.caller) {
+		return nil // It has answered.
+	}
 	name, path, _ := strings.Cut(strings.TrimPrefix(s.r.URL.Path, "/git/"), "/")
 	if s.project, err = s.findProject(ctx, strings.TrimSuffix(name, ".git")); err != nil {
 		return err
@@ -102,6 +105,9 @@ func (s *session) serve(ctx context.Context) (err error) {
 		return s.advertise(ctx, unleased == nil)
 	case "GET /info/refs git-receive-pack":
 		if _, err := s.Publish.Hold(ctx, s.caller, s.project, s.leaseID); err != nil {
+			return err
+		}
+		if err := s.CheckRoom(); err != nil {
 			return err
 		}
 		return s.advertise(ctx, true)

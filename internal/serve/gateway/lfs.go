@@ -127,6 +127,9 @@ func (s *session) upload(ctx context.Context, o lfs.Object) error {
 
 // mayUpload holds an upload to the rules of a push.
 func (s *session) mayUpload(ctx context.Context, objects ...lfs.Object) error {
+	if err := s.CheckRoom(); err != nil {
+		return err
+	}
 	if s.inSubmodule {
 		return errReadOnly
 	}

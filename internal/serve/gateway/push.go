@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ func (s *session) push(ctx context.Context) error {
 
 	h, err := s.Publish.Hold(ctx, s.caller, s.project, s.leaseID)
 	if err == nil {
-		err = checkUpdates(h, request.updates)
+		err = cmp.Or(checkUpdates(h, request.updates), s.CheckRoom())
 	}
 	var remarks []string
 	var own []byte
