@@ -66,6 +66,8 @@ func readiness(s *hubtest.Site) (status int, retryAfter, said string) {
 
 func TestATaskThatFillsTheDiskIsStoppedAndTheHubGoesOn(t *testing.T) {
 	onSmallDisk(t, func(d smallDisk) {
+		clone := d.agent.Clone(d.lease())
+		clone.Commit("a.txt", "waits")
 		quiet := d.run
 		bystander, letThrough := d.startGated("true")
 		d.run = d.agent.Call("start_run", `{}`).Get("run").String()
@@ -77,6 +79,7 @@ func TestATaskThatFillsTheDiskIsStoppedAndTheHubGoesOn(t *testing.T) {
 		}
 
 		d.agent.Refused("unavailable: the hub's disk is full", "start_run", `{}`)
+		clone.Refused("the hub's disk is full", "git push origin HEAD")
 		if status, retryAfter, said := readiness(d.Site); status != http.StatusServiceUnavailable || retryAfter == "" || !strings.Contains(said, "disk is full") {
 			d.Errorf("/readyz gave %d, Retry-After %q: %s", status, retryAfter, said)
 		}
@@ -92,6 +95,7 @@ func TestATaskThatFillsTheDiskIsStoppedAndTheHubGoesOn(t *testing.T) {
 		if status, _, said := readiness(d.Site); status != http.StatusOK {
 			d.Errorf("with room again, /readyz gave %d: %s", status, said)
 		}
+		clone.Push()
 		d.run = quiet
 		d.bash("head -c 2M /dev/zero >fits").Want("exit_code", "0")
 		d.agent.Call("start_run", `{}`)

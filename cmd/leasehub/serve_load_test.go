@@ -73,3 +73,29 @@ func TestRunLogIsBoundedUnlessLinesAreAskedFor(t *testing.T) {
 	}
 	b.agent.Call("run_log", `{"run": %q, "tail": 100}`, b.run).Want("lines.#", "100")
 }
+
+func TestTheRateLimitCoversGit(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	s.Settings += "limits: {requests_per_second: 1}\n"
+	repo := s.AddProject(config.Local)
+	s.Start()
+	ask := func(secret string) int {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL+"/git/"+repo.Config.Name+".git/HEAD", nil)
+		s.OK(err)
+		req.SetBasicAuth("agent", secret)
+		resp, err := http.DefaultClient.Do(req)
+		s.OK(err)
+		s.OK(resp.Body.Close())
+		return resp.StatusCode
+	}
+	_, eager := s.Token(coordinator.Worker)
+	for tries := 0; ask(eager) != http.StatusTooManyRequests; tries++ {
+		if tries == 200 {
+			t.Fatal("the gateway never refused")
+		}
+	}
+	if _, other := s.Token(coordinator.Worker); ask(other) == http.StatusTooManyRequests {
+		t.Error("another token was refused too")
+	}
+}
