@@ -80,9 +80,10 @@ func (o objects) peel(id, kind string) (string, bool) {
 
 type ref struct{ name, kind, id string }
 
-func (o objects) refs() []ref {
+// refs lists all the refs, or those at or under the given names.
+func (o objects) refs(names ...string) []ref {
 	var refs []ref
-	for line := range strings.Lines(o.run("for-each-ref", "--format=%(refname) %(objecttype) %(objectname)")) {
+	for line := range strings.Lines(o.run(append([]string{"for-each-ref", "--format=%(refname) %(objecttype) %(objectname)", "--"}, names...)...)) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), " ")
 		refs = append(refs, ref{fields[0], fields[1], fields[2]})
 	}
@@ -90,16 +91,16 @@ func (o objects) refs() []ref {
 }
 
 // tips returns what each ref points to, by its full name.
-func (o objects) tips() map[string]string {
+func (o objects) tips(names ...string) map[string]string {
 	tips := map[string]string{}
-	for _, r := range o.refs() {
+	for _, r := range o.refs(names...) {
 		tips[r.name] = r.id
 	}
 	return tips
 }
 
 func (o objects) ref(name string) (ref, bool) {
-	refs := o.refs()
+	refs := o.refs(strings.ReplaceAll(name, "\x00", ""))
 	if i := slices.IndexFunc(refs, func(r ref) bool { return r.name == name }); i >= 0 {
 		return refs[i], true
 	}

@@ -47,7 +47,7 @@ func (p *pull) follow() {
 		return
 	}
 	git := p.repo.git()
-	tips := git.tips()
+	tips := git.tips(p.headRef(), "refs/heads/"+p.base)
 	head, base := cmp.Or(tips[p.headRef()], p.headCommit), cmp.Or(tips["refs/heads/"+p.base], p.baseCommit)
 	if head == p.headCommit && base == p.baseCommit {
 		return
