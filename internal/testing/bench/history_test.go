@@ -16,7 +16,7 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-var historyIssues = flag.Int("issues", 1_000_000, "issues in the largest hub, of which one in a hundred is open")
+var historyIssues = flag.Int("issues", 1_000_000, "issues in the largest hub, of which one in a hundred is open, and 1,000 at least")
 
 // numbered begins a statement that has the numbers from $2 to $3 as n.
 const numbered = `WITH RECURSIVE numbers (n) AS (SELECT CAST($2 AS BIGINT) UNION ALL SELECT n + 1 FROM numbers WHERE n < $3) `
@@ -93,7 +93,7 @@ func (h *server) views() map[string]func() {
 	return map[string]func(){
 		"report":      func() { commands.Call("get_report", `{}`) },
 		"status":      func() { manager.Call("get_digest", `{}`) },
-		"list_issues": func() { manager.Call("list_issues", `{"project": "project-50", "limit": 10}`) },
+		"list_issues": func() { manager.Call("list_issues", `{"project": "project-50"}`) },
 		"board":       func() { read(browser.Get(h.URL + "/")) },
 	}
 }
@@ -102,7 +102,7 @@ func (h *server) views() map[string]func() {
 // open, and claims with those among 1,000.
 func BenchmarkAMillionIssues(b *testing.B) {
 	small, medium := serveHistory(b, 1000, 1000), serveHistory(b, 10_000, 1000)
-	large := serveHistory(b, *historyIssues, *historyIssues/100)
+	large := serveHistory(b, *historyIssues, max(*historyIssues/100, 1000))
 	b.ReportMetric(0, "ns/op")
 
 	views := [2]map[string]func(){medium.views(), large.views()}

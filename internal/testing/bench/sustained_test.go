@@ -16,7 +16,11 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-var sustainFor = flag.Duration("sustain", 2*time.Minute, "how long the sustained rate is held")
+var (
+	sustainFor = flag.Duration("sustain", 2*time.Minute, "how long the sustained rate is held")
+	waiting    = flag.Int("waiting", 100_000, "issues in the outbox when the sustained run begins")
+	drained    = flag.Int("drained", 64, "claims in each round of the drain to Gitea")
+)
 
 // sustain has workers repeat a step without a pause. The step makes each call through timed.
 // It returns the calls a second, and the 99th percentile of their times in milliseconds.
@@ -67,7 +71,7 @@ func BenchmarkSustainedRateOnPostgreSQL(b *testing.B) { sustainedRate(b, storete
 
 // sustainedRate measures bursts on an empty outbox, the no-op, and then one long run with a full outbox.
 func sustainedRate(b *testing.B, database string) {
-	const projects, bursts, waiting, mostIssuesASecond = 4, 5, 100_000, 1200
+	const projects, bursts, mostIssuesASecond = 4, 5, 1200
 	each := (bursts*(callsPerTurn/2+fleet) + int(sustainFor.Seconds())*mostIssuesASecond) / projects
 	s := newSite(b, database)
 	addBacklog(s, projects, each, false)
@@ -86,7 +90,7 @@ func sustainedRate(b *testing.B, database string) {
 		timed(func() { w.Call("nothing", `{}`) })
 	})
 
-	addWaitingWrites(h, projects, each, waiting/projects)
+	addWaitingWrites(h, projects, each, *waiting/projects)
 	own, p99 := sustain(workers, *sustainFor, func(w *hubtest.Client, timed func(func())) {
 		var lease string
 		timed(func() { lease = claim(w, "") })
@@ -106,7 +110,8 @@ func sustainedRate(b *testing.B, database string) {
 // BenchmarkOutboxDrainOnGitea delivers claims, turn about with a plain client that makes the same
 // three writes for an issue, as many at a time as the hub, through a like proxy and without a read.
 func BenchmarkOutboxDrainOnGitea(b *testing.B) {
-	const rounds, issues, sideBySide = 3, 64, 4
+	const rounds, sideBySide = 3, 4
+	issues := *drained
 	s, own, other := newSite(b, ""), queued(b, config.Gitea, rounds*issues), queued(b, config.Gitea, rounds*issues)
 	own.Open(b, "status:claimed")
 	other.Open(b, "status:claimed")
@@ -136,7 +141,7 @@ func BenchmarkOutboxDrainOnGitea(b *testing.B) {
 		}
 		h.awaitCount(0, `SELECT count(*) FROM outbox`)
 		took := time.Since(began)
-		rates, baselines = append(rates, issues/took.Seconds()), append(baselines, issues/baseline.Seconds())
+		rates, baselines = append(rates, float64(issues)/took.Seconds()), append(baselines, float64(issues)/baseline.Seconds())
 		ratios = append(ratios, float64(baseline)/float64(took))
 	}
 	b.ReportMetric(0, "ns/op")
