@@ -38,7 +38,7 @@ linters:
             - {pkg: github.com/leasehub/leasehub, desc: a forge knows nothing above it}
             - &sdk {pkg: github.com/modelcontextprotocol, desc: only a transport or a client knows MCP}
         leaves:
-          files: ["**/internal/{deps,events,git,identity,labels,leader,loop,text}/**.go", "!$test"]
+          files: ["**/internal/{deps,disk,events,git,identity,labels,leader,loop,text}/**.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/leasehub/leasehub/config
@@ -51,7 +51,7 @@ linters:
             - {pkg: github.com/leasehub/leasehub, desc: a leaf knows nothing above it}
             - *sdk
         services:
-          files: ["**/{projects,coordinator}/*.go", "**/internal/{actions,api,auth,code,manage,notify,run}/**.go", "!$test"]
+          files: ["**/{projects,coordinator}/*.go", "**/internal/{actions,api,auth,backup,code,manage,notify,run}/**.go", "!$test"]
           deny:
             - {pkg: github.com/leasehub/leasehub/internal/app, desc: app builds the services and lies above them}
             - &mcp {pkg: github.com/leasehub/leasehub/mcp, desc: the transports lie above this package}

@@ -22,4 +22,4 @@ snapshot:
 
 # Measures the built program; see docs/performance.md. It wants an idle machine.
 bench:
-	scripts/test.sh go test ./internal/testing/bench -run '^$$' -bench . -benchtime 1x -timeout 45m
+	scripts/test.sh go test ./internal/testing/bench -run '^$$' -bench . -benchtime 1x -timeout 3h

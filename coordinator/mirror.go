@@ -63,6 +63,7 @@ func (c *ForgeWorkCoordinator) runMirror(ctx context.Context, p *projects.Projec
 	for failures := 0; ; {
 		pause := c.cfg.PollInterval
 		err := c.poll(ctx, p)
+		p.NotePoll(err)
 		if forge.Permanent(err) { // That is how a rename or a transfer shows.
 			err = cmp.Or(p.Recheck(ctx), err)
 		}

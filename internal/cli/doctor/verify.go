@@ -72,7 +72,7 @@ func (s *scratch) checkEnvironment(ctx context.Context, p *projects.Project, tri
 	if err := s.prepare(fetching, p, tried); err != nil {
 		return []Finding{advise(unread, "image", "cannot read the default branch: "+err.Error(), waitForForge)}
 	}
-	head, err := s.Copies.Of(p.Key).Head(ctx)
+	head, err := s.Copies.Of(p.Key).Head()
 	if err != nil {
 		return []Finding{advise(unread, "image", "the default branch has no commit to judge by", "push a first commit")}
 	}

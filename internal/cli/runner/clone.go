@@ -71,7 +71,7 @@ func (a *attempt) fetch(ctx context.Context) error {
 	if err := c.cache.Fetch(ctx, c.gateway); err != nil {
 		return err
 	}
-	tips, err := c.cache.Tips(ctx)
+	tips, err := c.cache.Tips()
 	if c.base.Commit == "" { // It stays the one that the clone was given.
 		c.base = forge.Branch{Name: c.gateway.branch, Commit: tips[c.gateway.branch]}
 	}

@@ -81,7 +81,7 @@ func (r *runner) fetch(ctx context.Context) error {
 	if err := retry(ctx, func() error { return r.repo.Fetch(ctx, r.project) }); err != nil {
 		return err
 	}
-	head, err := r.repo.Head(ctx)
+	head, err := r.repo.Head()
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (r *runner) fetch(ctx context.Context) error {
 		}
 		r.base = baseBranch{head, tree, make(map[string][]string)}
 	}
-	tips, err := r.repo.Tips(ctx)
+	tips, err := r.repo.Tips()
 	if err != nil {
 		return err
 	}

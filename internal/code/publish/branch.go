@@ -66,11 +66,11 @@ func (s *Service) Read(ctx context.Context, project projects.Key, number int) (b
 	if b.Unsent && s.onOtherReplica(ctx, b.Branch) {
 		return Branch{}, errOtherReplica
 	}
-	if b.Base, err = b.Copy.Head(ctx); err != nil {
+	if b.Base, err = b.Copy.Head(); err != nil {
 		return b, api.NewError(api.NotReady, "the hub has no commit of the default branch of "+s.Registry.NameOf(project),
 			"Check that the forge answers and that the repository has a first commit")
 	}
-	if b.Tip, err = b.Copy.Tip(ctx, b.Name); err != nil || b.Commit() == b.Tip {
+	if b.Tip, err = b.Copy.Tip(b.Name); err != nil || b.Commit() == b.Tip {
 		return b, err
 	}
 	has, err := b.Copy.Has(ctx, b.Head)

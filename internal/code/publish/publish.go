@@ -101,7 +101,7 @@ func (s *Service) Overlay(ctx context.Context, project projects.Key, own int) (m
 	if err != nil {
 		return nil, err
 	}
-	tips, err := s.Copies.Of(project).Tips(ctx)
+	tips, err := s.Copies.Of(project).Tips()
 	overlay := make(map[string]string)
 	for _, row := range list {
 		name := branches.Name(row.Number)

@@ -82,7 +82,7 @@ func (c *Copy) Refresh(ctx context.Context, source Source, maxAge, timeout time.
 		return nil
 	}
 
-	if _, never := c.Head(ctx); never == nil && c.Down(source) {
+	if _, never := c.Head(); never == nil && c.Down(source) {
 		timeout = min(timeout, DownTimeout)
 	}
 	waiting, cancel := context.WithTimeout(ctx, timeout)
@@ -128,11 +128,16 @@ func (c *Copy) fetch(ctx context.Context, source Source) error {
 		return err
 	}
 	commands := [][]string{{"fetch", "--quiet", "--prune", "--update-shallow", "--no-write-fetch-head", "--", from.URL, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}}
-	if head, _ := c.Head(ctx); head.Name != from.DefaultBranch {
+	head, never := c.Head()
+	if head.Name != from.DefaultBranch {
 		commands = append(commands, []string{"symbolic-ref", "HEAD", "refs/heads/" + from.DefaultBranch})
 	}
 	commands = append(commands, []string{"pack-refs", "--all"})
-	if err := c.write(ctx, c.repo("http.extraHeader="+from.Header, "fetch.unpackLimit=1000"), commands...); err != nil {
+	settings := []string{"http.extraHeader=" + from.Header}
+	if never != nil {
+		settings = append(settings, "fetch.unpackLimit=1") // Loose objects would be compressed anew for every clone.
+	}
+	if err := c.write(ctx, c.repo(settings...), commands...); err != nil {
 		return unavailable(err)
 	}
 	c.fetches.mu.Lock()

@@ -27,7 +27,7 @@ func (c *Copy) FetchForWork(ctx context.Context, source Source, timeout time.Dur
 	if err := c.FetchWithin(ctx, source, timeout); err != nil {
 		return err
 	}
-	if _, unborn := c.Head(ctx); unborn == nil {
+	if _, unborn := c.Head(); unborn == nil {
 		return nil
 	}
 	if refs, err := c.refs("refs/heads/", "refs/tags/"); len(refs) > 0 || err != nil {

@@ -62,26 +62,26 @@ func (c *Copy) readLoose(prefix string, into map[string]string) error {
 }
 
 // Head returns the default branch and its commit.
-func (c *Copy) Head(ctx context.Context) (forge.Branch, error) {
+func (c *Copy) Head() (forge.Branch, error) {
 	content, err := os.ReadFile(filepath.Join(c.Dir, "HEAD"))
 	if err != nil {
 		return forge.Branch{}, err
 	}
 	head := forge.Branch{Name: strings.TrimPrefix(strings.TrimSpace(string(content)), "ref: refs/heads/")}
-	if head.Commit, err = c.Tip(ctx, head.Name); err == nil && head.Commit == "" {
+	if head.Commit, err = c.Tip(head.Name); err == nil && head.Commit == "" {
 		err = fmt.Errorf("the branch %s has no commit", head.Name)
 	}
 	return head, err
 }
 
 // Tip returns the commit of one of the forge's branches, or "" if it has none of that name.
-func (c *Copy) Tip(_ context.Context, branch string) (string, error) {
+func (c *Copy) Tip(branch string) (string, error) {
 	refs, err := c.refs("refs/heads/" + branch)
 	return refs["refs/heads/"+branch], err
 }
 
 // Tips returns the commit of each of the forge's branches, by name.
-func (c *Copy) Tips(context.Context) (map[string]string, error) {
+func (c *Copy) Tips() (map[string]string, error) {
 	refs, err := c.refs("refs/heads/")
 	tips := make(map[string]string, len(refs))
 	for ref, commit := range refs {

@@ -13,7 +13,7 @@ import (
 
 // A copy is repacked once it has about this many loose objects, or this many packs.
 const (
-	maxLooseObjects = 1024
+	maxLooseObjects = 256
 	maxPacks        = 16
 )
 

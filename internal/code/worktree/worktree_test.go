@@ -120,7 +120,7 @@ func TestCallersWhoCanDoWithARecentCopyShareOneFetch(t *testing.T) {
 	}
 	newer := h.Forge.Commit(t, "main", map[string]string{"b.txt": "new\n"})
 	h.OK(repo.FetchWithin(t.Context(), source, time.Hour))
-	if head, err := repo.Head(t.Context()); head.Commit != newer {
+	if head, err := repo.Head(); head.Commit != newer {
 		t.Errorf("after a fetch the head is %v, %v", head, err)
 	}
 }

@@ -94,14 +94,14 @@ func (s *Service) draft(ctx context.Context, caller coordinator.Caller, req Requ
 func (s *Service) branch(ctx context.Context, p *projects.Project, name string) (forge.Branch, error) {
 	repo := s.Copies.Of(p.Key)
 	if name == "" {
-		head, err := repo.Head(ctx)
+		head, err := repo.Head()
 		if err != nil {
 			err = api.NewError(api.NotReady, p.Name+" has no commit on its default branch", "Push a first commit")
 		}
 		return head, err
 	}
 	// Whatever keeps git from finding it, such as a NUL, no branch has that name.
-	commit, _ := repo.Tip(ctx, name)
+	commit, _ := repo.Tip(name)
 	if commit == "" && commitID.MatchString(name) {
 		commit, _ = repo.Resolve(ctx, name+"^{commit}")
 	}

@@ -111,7 +111,7 @@ func (s *Service) buildCommand(ctx context.Context, p *projects.Project, profile
 		command += " " + profile
 	}
 	command += " --project " + p.Name
-	head, err := s.Copies.Of(p.Key).Head(ctx)
+	head, err := s.Copies.Of(p.Key).Head()
 	if err == nil && head.Commit != commit {
 		if base, err := s.dependencyFiles(ctx, p.Key, head.Commit); err != nil || len(differences(base, files)) > 0 {
 			command += fmt.Sprintf(" --ref %.12s", commit)

@@ -61,7 +61,7 @@ func (s *Service) Start(ctx context.Context, caller coordinator.Caller, opts Opt
 	r, timeout := s.newRun(caller, plain, opts.LeaseID, opts.Title), fetchWait
 	if r.Project, r.Key = p.Name, p.Key; opts.Worker != "" {
 		r.kind, r.Worker, r.Stage = delegated, opts.Worker, Queued
-		if _, unfetched := s.Copies.Of(p.Key).Head(ctx); unfetched == nil {
+		if _, unfetched := s.Copies.Of(p.Key).Head(); unfetched == nil {
 			timeout = briefFetchWait
 		}
 	}
@@ -115,7 +115,7 @@ func (s *Service) joinLease(ctx context.Context, r *Run) error {
 // is why the hub's copy may be behind.
 func (s *Service) create(ctx context.Context, r *Run, p *projects.Project, opts Options, unfetched error) error {
 	repo := s.Copies.Of(r.Key)
-	base, err := repo.Head(ctx)
+	base, err := repo.Head()
 	if err != nil {
 		return cmp.Or(unfetched, error(api.NewError(api.NotReady, r.Project+" has no commit on its default branch", "Push a first commit")))
 	}
@@ -152,7 +152,7 @@ func (s *Service) branchOf(ctx context.Context, r Run) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tip, err := s.Copies.Of(r.Key).Tip(ctx, r.Branch)
+	tip, err := s.Copies.Of(r.Key).Tip(r.Branch)
 	return cmp.Or(b.At(tip), r.BaseCommit), err
 }
 

@@ -25,7 +25,7 @@ const (
 // VerifyDefault runs a project's verify command on the default branch of the hub's copy, and
 // waits for the end. If ctx ends first, the command is stopped.
 func (s *Service) VerifyDefault(ctx context.Context, p *projects.Project) (Verification, error) {
-	head, err := s.Copies.Of(p.Key).Head(ctx)
+	head, err := s.Copies.Of(p.Key).Head()
 	if err != nil {
 		return Verification{}, api.NewError(api.NotReady, p.Name+" has no commit on its default branch", "Push a first commit")
 	}
@@ -120,7 +120,7 @@ func (s *Service) reseed(ctx context.Context, p *projects.Project, last Run) err
 	if recent && seeded {
 		return nil
 	}
-	head, err := s.Copies.Of(p.Key).Head(ctx)
+	head, err := s.Copies.Of(p.Key).Head()
 	if err != nil {
 		return err
 	}

@@ -138,7 +138,7 @@ func (s *session) maxAge() time.Duration { return min(s.Config.PollInterval/6, 5
 // had them. For the first fetch it waits as long as git does.
 func (s *session) advertise(ctx context.Context, leased bool) (unfetched error) {
 	repo := s.Copies.Of(s.project.Key)
-	switch _, never := repo.Head(ctx); {
+	switch _, never := repo.Head(); {
 	case never == nil:
 		unfetched = repo.Refresh(ctx, s.project, s.maxAge(), publish.FetchTimeout)
 	case leased:
@@ -146,7 +146,7 @@ func (s *session) advertise(ctx context.Context, leased bool) (unfetched error) 
 	default:
 		unfetched = repo.Fetch(ctx, s.project)
 	}
-	if _, err := repo.Head(ctx); unfetched != nil && err != nil {
+	if _, err := repo.Head(); unfetched != nil && err != nil {
 		return api.FromForge(unfetched)
 	}
 	return s.relay(ctx)
