@@ -61,9 +61,9 @@ func (m mirror) syncProblem(p *projects.Project) string {
 func (c *ForgeWorkCoordinator) runMirror(ctx context.Context, p *projects.Project) {
 	problem := ""
 	for failures := 0; ; {
-		pause := c.cfg.PollInterval
+		pause, began := c.cfg.PollInterval, time.Now()
 		err := c.poll(ctx, p)
-		p.NotePoll(err)
+		p.NotePoll(err, time.Since(began))
 		if forge.Permanent(err) { // That is how a rename or a transfer shows.
 			err = cmp.Or(p.Recheck(ctx), err)
 		}

@@ -49,8 +49,8 @@ func TestTheRateLimitCoversTheBoard(t *testing.T) {
 			return resp.StatusCode
 		}
 		_, secret := s.Token(coordinator.Manager)
-		status(client.PostForm(s.URL+"/signin", url.Values{"token": {secret}}))
-		return func() int { return status(client.Get(s.URL + "/workers")) }
+		status(client.PostForm(s.URL+"/signin", url.Values{"token": {secret}})) //nolint:bodyclose // status closes it.
+		return func() int { return status(client.Get(s.URL + "/workers")) }     //nolint:bodyclose // Likewise.
 	}
 	eager := signIn()
 	for tries := 0; eager() != http.StatusTooManyRequests; tries++ {

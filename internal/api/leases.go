@@ -39,7 +39,7 @@ const (
 // Verifying is the status of a [Completion] whose lease has not ended: call again.
 const Verifying = "verifying"
 
-// KeepAliveQuery, in the query of /mcp, makes heartbeat_issue only renew the lease, and leave the news for the agent's own call.
+// KeepAliveQuery in the query of /mcp makes heartbeat_issue only renew the lease, and leave the news for the agent's own call.
 const KeepAliveQuery = "keep_alive"
 
 // RequestWorkArgs is for request_work.

@@ -52,7 +52,7 @@ func TestAStartClearsTheViewsThatACrashLeft(t *testing.T) {
 	h := apptest.New(t, config.Local)
 	b, err := h.Publish.Fetch(t.Context(), h.Project(), 1)
 	h.OK(err)
-	view, err := b.Copy.View(t.Context(), nil)
+	view, err := b.Copy.View(nil)
 	h.OK(err)
 
 	_, err = app.New(h.Options, h.Registry, h.Coordinator)

@@ -72,7 +72,7 @@ func (r Reserve) Check() error {
 // Hold sets a part of the reserve aside, unless that is done or there is no room for it.
 func (r Reserve) Hold() error {
 	if r.held() >= r.heldBytes() || r.Check() != nil {
-		return nil
+		return nil //nolint:nilerr // Check tells of that.
 	}
 	file, err := os.OpenFile(r.heldPath(), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {

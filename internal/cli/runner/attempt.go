@@ -12,6 +12,7 @@ import (
 
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
@@ -140,7 +141,7 @@ func (a *attempt) release(ctx context.Context, o outcome) outcome {
 func (a *attempt) keepAlive(ctx context.Context) {
 	every := min(max(a.claim.ExpiresAt.Sub(a.claim.ClaimedAt)/3, 100*time.Millisecond), 10*time.Second)
 	var noted time.Time
-	for lives := true; lives && sleep(ctx, every); {
+	for lives := true; lives && loop.Sleep(ctx, every, nil); {
 		var note string
 		if time.Since(noted) > noteInterval {
 			note, noted = a.progress.lastLine(), time.Now()

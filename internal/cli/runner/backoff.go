@@ -64,17 +64,8 @@ func (b *backoff) left() time.Duration {
 
 // await reports true once a claim may be made, and false if ctx ends first.
 func (b *backoff) await(ctx context.Context) bool {
-	for b.left() > 0 && sleep(ctx, min(b.left(), time.Second)) {
+	for b.left() > 0 && ctx.Err() == nil {
+		loop.Sleep(ctx, min(b.left(), time.Second), nil)
 	}
 	return ctx.Err() == nil
-}
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

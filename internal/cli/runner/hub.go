@@ -48,7 +48,7 @@ func retry[Out any](ctx context.Context, h *hub, try func(context.Context) (Out,
 		case !h.down.Swap(true):
 			h.log("the agents go on while the hub is waited for: " + message(err))
 		}
-		if !sleep(ctx, hubBackoff.Delay(failures, nil)) {
+		if !loop.Sleep(ctx, hubBackoff.Delay(failures, nil), nil) {
 			return out, ctx.Err()
 		}
 	}

@@ -19,7 +19,7 @@ func (a *attempt) reviews() bool { return a.claim.Kind == api.KindReview }
 func (a *attempt) giveVerdict(ctx, agentCtx context.Context, t turn) (_ outcome, problem error) {
 	a.unsaved = false
 	switch {
-	case agentCtx.Err() != nil:
+	case over(agentCtx):
 		return a.stopped(ctx), nil
 	case t.ended.kind != completed:
 		return t.ended, nil
@@ -32,7 +32,7 @@ func (a *attempt) giveVerdict(ctx, agentCtx context.Context, t turn) (_ outcome,
 	switch {
 	case err == nil:
 		return outcome{kind: completed, said: t.report.Verdict + ". " + t.ended.said}, nil
-	case agentCtx.Err() != nil:
+	case over(agentCtx):
 		return a.stopped(ctx), nil
 	case isLost(err):
 		return newOutcome(lost, "%s", message(err)), nil

@@ -11,6 +11,7 @@ import (
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
@@ -74,7 +75,7 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 	changed, err := a.save(ctx)
 	mendable := errors.Is(err, worktree.ErrGit) || errors.Is(err, forge.ErrRejected) || errors.Is(err, forge.ErrConflict)
 	switch {
-	case ctx.Err() != nil || agentCtx.Err() != nil:
+	case over(agentCtx):
 		return a.stopped(ctx), nil
 	case mendable && (t.ended.kind == completed || !t.last && slices.Contains([]outcomeKind{asked, escalated, split}, t.ended.kind)):
 		return outcome{}, err
@@ -97,7 +98,7 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 	switch {
 	case err == nil:
 		return outcome{kind: completed, said: describeCompletion(done)}, nil
-	case agentCtx.Err() != nil:
+	case over(agentCtx):
 		return a.stopped(ctx), nil
 	case isLost(err):
 		return newOutcome(lost, "%s", message(err)), nil
@@ -198,8 +199,11 @@ func (a *attempt) retryGit(ctx context.Context, step func(context.Context) error
 			return err
 		}
 		a.note("trying again after: " + err.Error())
-		if !a.heartbeat(ctx, "") || !sleep(ctx, hubBackoff.Delay(2*(try-1), nil)) {
+		if !a.heartbeat(ctx, "") || !loop.Sleep(ctx, hubBackoff.Delay(2*(try-1), nil), nil) {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
 }
+
+// over reports whether a context has ended. That of the agent ends with the lease's too.
+func over(ctx context.Context) bool { return ctx.Err() != nil }

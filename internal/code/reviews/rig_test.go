@@ -64,7 +64,7 @@ func (r rig) awaitNoWork(caller coordinator.Caller, kind coordinator.Kind, reaso
 			r.Fatalf("%s was handed #%d", caller.Name, claim.Issue.Number)
 		}
 		if why, ok := errors.AsType[*coordinator.NoWorkError](err); !ok || why.Reason != reason || why.InFlight != inFlight {
-			return fmt.Errorf("got %#v, want %s with %d in flight", err, reason, inFlight)
+			return fmt.Errorf("got %+v (%w), want %s with %d in flight", why, err, reason, inFlight)
 		}
 		return nil
 	})

@@ -23,9 +23,6 @@ type Source interface {
 	Origin(context.Context) (forge.Origin, error)
 }
 
-
-
-
 // FetchPull brings in the commits of a pull request, which may be a fork's. No ref points at them.
 func (c *Copy) FetchPull(ctx context.Context, source Source, number int) error {
 	ctx, cancel := context.WithTimeout(ctx, remoteTimeout)

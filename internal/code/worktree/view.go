@@ -25,7 +25,7 @@ type View struct {
 
 // View returns a view of the forge's branches and tags and of the attempts, with some
 // branches added or moved. The caller must Close it.
-func (c *Copy) View(ctx context.Context, branches map[string]string, settings ...string) (*View, error) {
+func (c *Copy) View(branches map[string]string, settings ...string) (*View, error) {
 	refs, err := c.refs("refs/heads/", "refs/tags/", AttemptRefs)
 	if err != nil {
 		return nil, err

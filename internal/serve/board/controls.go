@@ -22,7 +22,7 @@ func controls() map[string]control {
 		"reject":  (*visit).rejectAction,
 		"cancel":  (*visit).cancelRun,
 		"answer":  (*visit).answer,
-		"reply": (*visit).answerIssue,
+		"reply":   (*visit).answerIssue,
 
 		"addmerge":     (*visit).addMerge,
 		"removemerge":  (*visit).removeMerge,

@@ -21,7 +21,7 @@ func templateFuncs() template.FuncMap {
 		"fingerprint": fingerprint,
 		"diff":        diffLines,
 		"details":     details,
-		"markdown": markdown,
+		"markdown":    markdown,
 		"dollars":     func(usd float64) string { return fmt.Sprintf("$%.2f", usd) },
 		"rounds":      rounds,
 		"phases":      config.PhaseNames,

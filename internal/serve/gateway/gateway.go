@@ -167,7 +167,7 @@ func (s *session) view(ctx context.Context) (*worktree.View, error) {
 	if own.Reviews != "" {
 		overlay[reviewBranch] = own.Reviews
 	}
-	return s.Copies.Of(s.project.Key).View(ctx, overlay,
+	return s.Copies.Of(s.project.Key).View(overlay,
 		"receive.fsckObjects=true", "receive.hideRefs=refs/leasehub",
 		"uploadpack.allowFilter=true", "uploadpack.allowReachableSHA1InWant=true")
 }

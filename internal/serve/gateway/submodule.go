@@ -64,7 +64,7 @@ func (s *session) serveReadOnly(ctx context.Context) error {
 }
 
 func (s *session) readOnlyView(ctx context.Context) (*worktree.View, error) {
-	view, err := s.repo.Copy.View(ctx, nil, "uploadpack.allowFilter=true", "uploadpack.allowAnySHA1InWant=true")
+	view, err := s.repo.Copy.View(nil, "uploadpack.allowFilter=true", "uploadpack.allowAnySHA1InWant=true")
 	if err != nil || !s.wantsSetup {
 		return view, err
 	}

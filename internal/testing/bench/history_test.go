@@ -89,12 +89,12 @@ func (h *server) views() map[string]func() {
 			h.Fatalf("the board answered %s, without the projects", page.Status)
 		}
 	}
-	read(browser.PostForm(h.URL+"/signin", url.Values{"token": {manager.Secret}}))
+	read(browser.PostForm(h.URL+"/signin", url.Values{"token": {manager.Secret}})) //nolint:bodyclose // read closes it.
 	return map[string]func(){
 		"report":      func() { commands.Call("get_report", `{}`) },
 		"status":      func() { manager.Call("get_digest", `{}`) },
 		"list_issues": func() { manager.Call("list_issues", `{"project": "project-50"}`) },
-		"board":       func() { read(browser.Get(h.URL + "/")) },
+		"board":       func() { read(browser.Get(h.URL + "/")) }, //nolint:bodyclose // Likewise.
 	}
 }
 
