@@ -63,8 +63,12 @@ func (r rig) awaitNoWork(caller coordinator.Caller, kind coordinator.Kind, reaso
 		if claim != nil {
 			r.Fatalf("%s was handed #%d", caller.Name, claim.Issue.Number)
 		}
-		if why, ok := errors.AsType[*coordinator.NoWorkError](err); !ok || why.Reason != reason || why.InFlight != inFlight {
-			return fmt.Errorf("got %+v (%w), want %s with %d in flight", why, err, reason, inFlight)
+		why, ok := errors.AsType[*coordinator.NoWorkError](err)
+		if !ok {
+			return err
+		}
+		if why.Reason != reason || why.InFlight != inFlight {
+			return fmt.Errorf("got %s with %d in flight, want %s with %d", why.Reason, why.InFlight, reason, inFlight)
 		}
 		return nil
 	})
