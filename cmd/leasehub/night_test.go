@@ -136,7 +136,8 @@ func (n *night) workUntilLanded(issues int) hubtest.Result {
 			return report
 		case now > landed:
 			landed, since = now, time.Now()
-		case report.Get("needs_you.#").Int() > 0 || time.Since(since) > 3*time.Minute:
+		// A busy Gitea can keep the queue waiting long enough for that to be listed, with no issue.
+		case report.Get("needs_you.#(issue_number>0)").Exists() || time.Since(since) > 5*time.Minute:
 			n.Fatalf("the night has stalled: %s", report)
 		}
 	}

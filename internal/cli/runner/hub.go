@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/cli/client"
 	"github.com/leasehub/leasehub/internal/loop"
@@ -56,6 +58,9 @@ func retry[Out any](ctx context.Context, h *hub, try func(context.Context) (Out,
 
 // passes reports whether an error may be gone at the next try.
 func passes(err error) bool {
+	if _, misunderstood := errors.AsType[*jsonrpc.Error](err); misunderstood {
+		return false // As by a hub of an older release.
+	}
 	code, refused := errors.AsType[api.Code](err)
 	return err != nil && (!refused || code == api.Unavailable || code == api.ForgeUnavailable || code == api.Internal)
 }

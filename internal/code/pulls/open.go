@@ -25,13 +25,24 @@ func (s *Service) Run(ctx context.Context) {
 	var posting sync.WaitGroup
 	defer posting.Wait()
 	posting.Go(func() { s.runPosts(ctx) })
-	wake := func() <-chan struct{} { return s.DB.Watch(branches.Topic) }
-	loop.Pool{What: "open pull requests", Wake: wake, Find: func(ctx context.Context) (loop.Jobs, error) {
+	s.runByProject(ctx, "open pull requests", branches.Topic, s.OpenDue, func(ctx context.Context) (keys []projects.Key, err error) {
 		due, err := s.due(ctx, s.Registry.List()...)
-		jobs := make(loop.Jobs)
 		for _, r := range due {
-			if p, gone := s.Registry.ByKey(r.project); gone == nil {
-				jobs[string(p.Key)] = func(ctx context.Context) error { return s.OpenDue(ctx, p) }
+			keys = append(keys, r.project)
+		}
+		return keys, err
+	})
+}
+
+// runByProject runs a job for each project that findDue names, until ctx ends. It asks again whenever topic is notified.
+func (s *Service) runByProject(ctx context.Context, what, topic string, job func(context.Context, *projects.Project) error, findDue func(context.Context) ([]projects.Key, error)) {
+	wake := func() <-chan struct{} { return s.DB.Watch(topic) }
+	loop.Pool{What: what, Wake: wake, Find: func(ctx context.Context) (loop.Jobs, error) {
+		due, err := findDue(ctx)
+		jobs := make(loop.Jobs)
+		for _, key := range due {
+			if p, gone := s.Registry.ByKey(key); gone == nil {
+				jobs[string(key)] = func(ctx context.Context) error { return job(ctx, p) }
 			}
 		}
 		return jobs, err

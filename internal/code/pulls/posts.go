@@ -79,17 +79,13 @@ func (s *Service) duePosts(ctx context.Context, list ...*projects.Project) ([]pe
 }
 
 func (s *Service) runPosts(ctx context.Context) {
-	wake := func() <-chan struct{} { return s.DB.Watch(TopicPosts) }
-	loop.Pool{What: "post on pull requests", Wake: wake, Find: func(ctx context.Context) (loop.Jobs, error) {
+	s.runByProject(ctx, "post on pull requests", TopicPosts, s.sendDue, func(ctx context.Context) (keys []projects.Key, err error) {
 		due, err := s.duePosts(ctx, s.Registry.List()...)
-		jobs := make(loop.Jobs)
 		for _, post := range due {
-			if p, gone := s.Registry.ByKey(post.project); gone == nil {
-				jobs[string(p.Key)] = func(ctx context.Context) error { return s.sendDue(ctx, p) }
-			}
+			keys = append(keys, post.project)
 		}
-		return jobs, err
-	}}.Run(ctx, s.Log)
+		return keys, err
+	})
 }
 
 // sendDue sends a project's posts until none is due. A failed try stays in the outbox.
