@@ -82,15 +82,17 @@ func (s *Service) accept(ctx context.Context, h Holder, old, commit string) (dou
 	if err != nil {
 		return false, err
 	}
+	// Forwarding gives a head its attempt's ref, but may not have come to the last attempt's.
+	if b.Unsent && b.Ref != attemptRef(h.LeaseInfo) {
+		if err := keepHeads(ctx, b.Copy, b.Branch); err != nil {
+			return false, err
+		}
+	}
 	err = s.Coordinator.UnderLease(ctx, h.Caller, h.LeaseID, false, func(tx *store.Tx, lease coordinator.LeaseInfo) error {
 		return move(tx, h.Caller, lease, commit, paths)
 	})
 	if err != nil {
 		return false, err
-	}
-	// The copy drops no object, and forwarding sets the ref again.
-	if err := b.Copy.Keep(context.WithoutCancel(ctx), attemptRef(h.LeaseInfo), commit); err != nil {
-		s.Log.Warn("cannot yet keep an attempt's commit under its ref", "project", h.Project.Name, "issue", h.IssueNumber, "error", err)
 	}
 	policy := s.Policy(h.Project.Name)
 	return b.Problem != "" || policy.Protects(b.Name) || slices.ContainsFunc(paths, policy.IsCI), nil
@@ -143,4 +145,16 @@ func move(tx *store.Tx, by coordinator.Caller, lease coordinator.LeaseInfo, comm
 // attemptRef goes by the time of the claim, since attempts are counted afresh when an issue is requeued.
 func attemptRef(lease coordinator.LeaseInfo) string {
 	return fmt.Sprintf("%s%d/%s", worktree.AttemptRefs, lease.IssueNumber, lease.ClaimedAt.UTC().Format("20060102T150405.000Z"))
+}
+
+// keepHeads puts the unsent heads that a copy has under the refs of their attempts. Until
+// then they are safe without one, as a copy drops no object.
+func keepHeads(ctx context.Context, repo *worktree.Copy, rows ...branches.Branch) error {
+	heads := make(map[string]string)
+	for _, row := range rows {
+		if has, _ := repo.Has(ctx, row.Head); has && row.Unsent {
+			heads[row.Ref] = row.Head
+		}
+	}
+	return repo.KeepAll(ctx, heads)
 }

@@ -31,9 +31,9 @@ func (s *Service) findForwards(ctx context.Context) (loop.Jobs, error) {
 	return found, err
 }
 
-// due returns the issues whose branches are to be tried now, by project. A held one is
+// due returns the branches that are to be tried now, by project. A held one is
 // due as soon as its action has ended.
-func (s *Service) due(ctx context.Context, keys ...projects.Key) (map[projects.Key][]int, error) {
+func (s *Service) due(ctx context.Context, keys ...projects.Key) (map[projects.Key][]branches.Branch, error) {
 	list, err := store.Get(ctx, s.DB, func(tx *store.Tx) (due []branches.Branch, err error) {
 		undelivered, err := branches.Undelivered(tx, keys...)
 		for i := 0; i < len(undelivered) && err == nil; i++ {
@@ -48,10 +48,10 @@ func (s *Service) due(ctx context.Context, keys ...projects.Key) (map[projects.K
 		}
 		return due, err
 	})
-	due := make(map[projects.Key][]int)
+	due := make(map[projects.Key][]branches.Branch)
 	for _, row := range list {
 		if !s.onOtherReplica(ctx, row) {
-			due[row.Project] = append(due[row.Project], row.Number)
+			due[row.Project] = append(due[row.Project], row)
 		}
 	}
 	return due, err
@@ -64,7 +64,9 @@ func (s *Service) forwardAll(ctx context.Context, p *projects.Project) error {
 		if now, _ := s.Registry.ByKey(p.Key); len(due) == 0 || err != nil || now != p { // The next job has its new clients.
 			return err
 		}
-		unfetched := s.Copies.Of(p.Key).Fetch(ctx, p)
+		repo := s.Copies.Of(p.Key)
+		_ = keepHeads(ctx, repo, due[p.Key]...) // Whether or not the forge answers. If it fails, prepare finds whose fault that is.
+		unfetched := repo.Fetch(ctx, p)
 		for batch := range slices.Chunk(due[p.Key], maxBatch) {
 			if err := s.forward(ctx, p, batch, unfetched); err != nil {
 				return err
@@ -77,10 +79,10 @@ func (s *Service) forwardAll(ctx context.Context, p *projects.Project) error {
 const maxBatch = 25
 
 // forward tries some branches once, and settles each.
-func (s *Service) forward(ctx context.Context, p *projects.Project, numbers []int, unfetched error) error {
+func (s *Service) forward(ctx context.Context, p *projects.Project, rows []branches.Branch, unfetched error) error {
 	var going []Branch
-	for _, number := range numbers {
-		b, failure := s.Read(ctx, p.Key, number)
+	for _, row := range rows {
+		b, failure := s.Read(ctx, p.Key, row.Number)
 		if b.State == "" {
 			return failure // The store has failed, or another hub has just taken a push.
 		}

@@ -43,7 +43,7 @@ func (s *Service) takeOver(ctx context.Context, leaseID string, lease coordinato
 	if err != nil {
 		return err
 	}
-	before, unmerged := b.Commit(), ""
+	stored, before, unmerged := b.Branch, b.Commit(), ""
 	for _, w := range left.Work {
 		for _, commit := range []string{w.Head, w.WithFiles} {
 			next, err := b.extend(ctx, w, commit)
@@ -65,7 +65,7 @@ func (s *Service) takeOver(ctx context.Context, leaseID string, lease coordinato
 			return err
 		}
 		handover.Publish = func(tx *store.Tx) error { return move(tx, left.Work[0].Owner, lease, b.Head, paths) }
-		if err := b.Copy.Keep(ctx, attemptRef(lease), b.Head); err != nil {
+		if err := cmp.Or(keepHeads(ctx, b.Copy, stored), b.Copy.Keep(ctx, attemptRef(lease), b.Head)); err != nil {
 			return err
 		}
 	}

@@ -11,12 +11,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/leasehub/leasehub/internal/git"
 	"github.com/leasehub/leasehub/internal/identity"
@@ -43,10 +43,7 @@ type Copy struct {
 	parent *Copy // whose objects a quarantine borrows
 
 	// remote is held to fetch or push, so that no fetch undoes the note of a later push.
-	remote    sync.Mutex
-	fetchedAt time.Time // when the last fetch began
-	fetchErr  error
-
+	remote  sync.Mutex
 	fetches fetchState
 
 	download sync.Mutex // held to fetch LFS objects
@@ -144,8 +141,17 @@ func (c *Copy) take(ctx context.Context, source, from, to string) error {
 
 // Keep points a ref below refs/leasehub at a commit.
 func (c *Copy) Keep(ctx context.Context, ref, commit string) error {
-	if refs, _ := c.refs(ref); refs[ref] == commit {
-		return nil
+	return c.KeepAll(ctx, map[string]string{ref: commit})
+}
+
+// KeepAll is Keep for the commits of several refs. It moves all of them or none.
+func (c *Copy) KeepAll(ctx context.Context, commits map[string]string) error {
+	kept, _ := c.refs(slices.Collect(maps.Keys(commits))...) // Git says what is wrong with them.
+	var updates strings.Builder
+	for ref, commit := range commits {
+		if kept[ref] != commit {
+			fmt.Fprintln(&updates, "update", ref, commit)
+		}
 	}
-	return c.write(ctx, c.repo(), []string{"update-ref", ref, commit})
+	return c.updateRefs(ctx, updates.String())
 }

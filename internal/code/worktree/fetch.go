@@ -20,10 +20,25 @@ var errStillFetching = fmt.Errorf("%w: the hub is still fetching the repository"
 // fetchState is how a copy's fetches have fared.
 type fetchState struct {
 	mu       sync.Mutex
+	lastAt   time.Time // when the last one began
+	lastErr  error
 	goodAt   time.Time // when the last one that succeeded began
-	ahead    bool      // one runs that nobody waits for
 	timedOut bool      // a caller has given up since then
-	failed   bool      // one has failed since then
+	ahead    bool      // one runs that nobody waits for
+}
+
+func (s *fetchState) last() (time.Time, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lastAt, s.lastErr
+}
+
+func (s *fetchState) record(began time.Time, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lastAt, s.lastErr = began, err; err == nil {
+		s.goodAt, s.timedOut = began, false
+	}
 }
 
 // Fetch brings the copy's branches and tags up to date with the forge. If ctx ends
@@ -39,12 +54,13 @@ func (c *Copy) startFetch(source Source, since time.Time) <-chan error {
 	go func() {
 		c.remote.Lock()
 		defer c.remote.Unlock()
-		if !c.fetchedAt.After(since) || c.fetchErr != nil && !c.fetchedAt.After(asked) {
-			c.fetchedAt = time.Now()
-			c.fetchErr = c.fetch(detached, source)
-			c.fetches.set(&c.fetches.failed, c.fetchErr != nil)
+		began, err := c.fetches.last()
+		if !began.After(since) || err != nil && !began.After(asked) {
+			began = time.Now()
+			err = c.fetch(detached, source)
+			c.fetches.record(began, err)
 		}
-		fetched <- c.fetchErr
+		fetched <- err
 	}()
 	return fetched
 }
@@ -113,14 +129,11 @@ func (c *Copy) Down(source Source) bool {
 
 // Failing is Down, and true as well if the last fetch has failed, however quickly.
 func (c *Copy) Failing(source Source) bool {
-	down := c.Down(source)
-	c.fetches.mu.Lock()
-	defer c.fetches.mu.Unlock()
-	return down || c.fetches.failed
+	_, err := c.fetches.last()
+	return err != nil || c.Down(source)
 }
 
 func (c *Copy) fetch(ctx context.Context, source Source) error {
-	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, remoteTimeout)
 	defer cancel()
 	from, err := source.Origin(ctx)
@@ -137,11 +150,5 @@ func (c *Copy) fetch(ctx context.Context, source Source) error {
 	if never != nil {
 		settings = append(settings, "fetch.unpackLimit=1") // Loose objects would be compressed anew for every clone.
 	}
-	if err := c.write(ctx, c.repo(settings...), commands...); err != nil {
-		return unavailable(err)
-	}
-	c.fetches.mu.Lock()
-	defer c.fetches.mu.Unlock()
-	c.fetches.goodAt, c.fetches.timedOut = began, false
-	return nil
+	return unavailable(c.write(ctx, c.repo(settings...), commands...))
 }

@@ -20,8 +20,8 @@ func (c *Copy) FetchLFS(ctx context.Context, source Source, objects []lfs.Object
 	if len(c.LFS().Lacks(objects)) == 0 {
 		return nil
 	}
-	fetched := make(chan error, 1)
-	go func() { fetched <- c.fetchLFS(context.WithoutCancel(ctx), source, objects) }()
+	detached, fetched := c.detach(), make(chan error, 1)
+	go func() { fetched <- c.fetchLFS(detached, source, objects) }()
 	select {
 	case err := <-fetched:
 		return err

@@ -92,6 +92,9 @@ func (c *Copy) Tips() (map[string]string, error) {
 
 // updateRefs carries out lines of git update-ref --stdin.
 func (c *Copy) updateRefs(ctx context.Context, commands string) error {
+	if commands == "" {
+		return nil
+	}
 	return c.writing(ctx, func() error {
 		_, err := c.repo().Feed(ctx, strings.NewReader(commands), "update-ref", "--stdin")
 		return err

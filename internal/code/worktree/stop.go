@@ -30,7 +30,9 @@ func (c *Copy) stop() {
 	c.stopDetached = nil
 	c.mu.Unlock()
 
+	c.download.Lock()
+	defer c.download.Unlock()
 	c.remote.Lock()
 	defer c.remote.Unlock()
-	c.fetchErr, c.fetchedAt = nil, time.Time{}
+	c.fetches.record(time.Time{}, nil) // Being stopped says nothing of the forge.
 }

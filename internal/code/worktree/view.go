@@ -16,8 +16,8 @@ import (
 // AttemptRefs is where the copy keeps the last commit of each attempt at an issue.
 const AttemptRefs = "refs/leasehub/issues/"
 
-// View is a repository made for one request of a git client. It borrows the copy's
-// objects, and has refs of its own.
+// View is a repository made for one request of a git client. It has the copy's
+// objects, and refs of its own.
 type View struct {
 	git.Repo
 	copy *Copy
@@ -42,13 +42,11 @@ func (c *Copy) View(branches map[string]string, settings ...string) (*View, erro
 	if err != nil {
 		return nil, err
 	}
-	v := &View{c.repo(append(settings, "core.alternateRefsPrefixes=refs/heads/", "receive.autogc=false", "core.fsync=objects", "core.logAllRefUpdates=false")...), c}
-	// A commit that the copy has lost is left out, and does not fail every fetch.
-	v.Dir, v.Env = dir, append(v.Env, "GIT_REF_PARANOIA=0")
+	v := &View{c.repo(append(settings, "receive.autogc=false", "core.fsync=objects", "core.logAllRefUpdates=false")...), c}
+	// Without paranoia, a commit that the copy has lost is left out, and does not fail every fetch.
+	v.Dir, v.Env = dir, append(v.Env, "GIT_OBJECT_DIRECTORY="+filepath.Join(c.Dir, "objects"), "GIT_REF_PARANOIA=0")
 	err = errors.Join(
-		os.MkdirAll(filepath.Join(dir, "objects", "info"), 0o700),
 		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
-		os.WriteFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(filepath.Join(c.Dir, "objects")+"\n"), 0o600),
 		os.WriteFile(filepath.Join(dir, "packed-refs"), []byte(packed.String()), 0o600))
 	for _, name := range []string{"HEAD", "config", "shallow"} {
 		if content, missing := os.ReadFile(filepath.Join(c.Dir, name)); missing == nil {
@@ -64,7 +62,6 @@ func (c *Copy) View(branches map[string]string, settings ...string) (*View, erro
 // Receive runs a push to the view, whose objects go straight into the copy, and are on disk
 // once git has found them whole. It reports whether the push has moved a branch to a commit.
 func (v *View) Receive(ctx context.Context, branch, commit string, push func() error) (moved bool, err error) {
-	v.Env = append(v.Env, "GIT_OBJECT_DIRECTORY="+filepath.Join(v.copy.Dir, "objects"))
 	if err := v.copy.writing(ctx, push); err != nil {
 		return false, err
 	}
@@ -91,9 +88,11 @@ func (c *Copies) RemoveViews() error {
 
 // Offer adds a ref to the view that points at a blob.
 func (v *View) Offer(ctx context.Context, ref, content string) error {
-	blob, err := v.Feed(ctx, strings.NewReader(content), "hash-object", "-w", "--stdin")
-	if err == nil {
-		_, err = v.Output(ctx, "update-ref", ref, strings.TrimSpace(string(blob)))
-	}
-	return err
+	return v.copy.writing(ctx, func() error {
+		blob, err := v.Feed(ctx, strings.NewReader(content), "hash-object", "-w", "--stdin")
+		if err == nil {
+			_, err = v.Output(ctx, "update-ref", ref, strings.TrimSpace(string(blob)))
+		}
+		return err
+	})
 }

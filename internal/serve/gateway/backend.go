@@ -30,9 +30,10 @@ func (s *session) relay(ctx context.Context) error {
 	service, kind, preamble, options := uploadPack, "result", "", []string(nil)
 	if s.r.Method == http.MethodGet {
 		service, kind, options = s.r.URL.Query().Get("service"), "advertisement", []string{"--advertise-refs"}
-		if service == receivePack || !slices.Contains(strings.Split(s.r.Header.Get("Git-Protocol"), ":"), "version=2") {
-			preamble = packet("# service="+service+"\n") + "0000"
+		if service == uploadPack && slices.Contains(strings.Split(s.r.Header.Get("Git-Protocol"), ":"), "version=2") {
+			return s.greet(ctx)
 		}
+		preamble = packet("# service="+service+"\n") + "0000"
 	}
 	body, err := s.requestBody()
 	if err != nil {
@@ -52,11 +53,40 @@ func (s *session) relay(ctx context.Context) error {
 	// Git may still be reading the request, and its progress lines keep a proxy patient.
 	control := http.NewResponseController(s.w)
 	_ = control.EnableFullDuplex()
-	s.w.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
-	s.w.Header().Set("Cache-Control", "no-cache, max-age=0, must-revalidate")
+	s.setHeaders(service, kind)
 	// If the reply breaks off, git's own protocol says so.
 	_, _ = io.Copy(flusher{s.w, control}, io.MultiReader(strings.NewReader(preamble), output))
 	return nil
+}
+
+// greet opens a fetch in version 2 of the protocol. That lists no refs, only what git can
+// do, and so git is asked once.
+func (s *session) greet(ctx context.Context) error {
+	if s.capabilities.Load() == nil {
+		view, err := s.view(ctx)
+		if err != nil {
+			return err
+		}
+		defer view.Close()
+		output, err := s.start(ctx, view, uploadPack, nil, "--advertise-refs")
+		if err != nil {
+			return err
+		}
+		defer output.Close()
+		capabilities, err := io.ReadAll(output)
+		if err != nil {
+			return err
+		}
+		s.capabilities.Store(&capabilities)
+	}
+	s.setHeaders(uploadPack, "advertisement")
+	_, _ = s.w.Write(*s.capabilities.Load()) // It fails only if git has left.
+	return nil
+}
+
+func (s *session) setHeaders(service, kind string) {
+	s.w.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
+	s.w.Header().Set("Cache-Control", "no-cache, max-age=0, must-revalidate")
 }
 
 // maxFetchRequest bounds what a fetch may send, as git's own http.maxRequestBuffer does.

@@ -13,6 +13,7 @@ import (
 	"math"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/leasehub/leasehub/coordinator"
@@ -29,10 +30,13 @@ import (
 const reviewBranch = "leasehub/review"
 
 // Gateway serves all below /git/.
-type Gateway struct{ *app.App }
+type Gateway struct {
+	*app.App
+	capabilities atomic.Pointer[[]byte] // see greet
+}
 
 // New returns the gateway to an app's copies of repositories.
-func New(a *app.App) *Gateway { return &Gateway{a} }
+func New(a *app.App) *Gateway { return &Gateway{App: a} }
 
 // Address returns where the sender of a request reaches the hub.
 func Address(publicURL string, r *http.Request) string {
