@@ -49,14 +49,6 @@ type kinship struct {
 const kinSpentSQL = `CASE WHEN i.root = 0 THEN 0 ELSE (SELECT coalesce(sum(kin.spent_usd), 0) FROM issues kin
 	WHERE kin.project = i.project AND kin.root = i.root AND kin.root <> 0 AND kin.number <> i.number) END`
 
-func saveKinship(tx *store.Tx, is *issue) error {
-	if is.kin == is.stored.kin {
-		return nil
-	}
-	return tx.Exec(`UPDATE issues SET parent = $3, root = $4, depth = $5, parts = $6, parts_due = $7 WHERE project = $1 AND number = $2`,
-		is.project.Key, is.Number, is.kin.parent, is.kin.root, is.kin.depth, is.kin.parts, is.kin.partsDue)
-}
-
 // familyOf makes no query for an issue without parts.
 func familyOf(tx *store.Tx, is *issue) (Family, error) {
 	parts, err := loadParts(tx, is)

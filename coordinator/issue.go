@@ -1,11 +1,9 @@
 package coordinator
 
 import (
-	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/leasehub/leasehub/config"
@@ -26,7 +24,7 @@ type issue struct {
 
 	kinSpentUSD float64 // by the rest of its family, when it was loaded
 
-	standing standing // the project's, once phaseIn has read it
+	standing standing // the project's, once it has been read: see phaseIn
 
 	issueState
 	stored issueState // as last loaded or saved
@@ -147,12 +145,18 @@ func orNil[T any](row *T, err error) (*T, error) {
 	return row, nil
 }
 
+// standingOf returns the columns of the standing of the project that an expression names.
+func standingOf(project string) string {
+	return ` (SELECT phase FROM phases WHERE project = ` + project + `), EXISTS (SELECT 1 FROM pauses),
+		coalesce((SELECT base_branch FROM mirrors WHERE project = ` + project + `), '') `
+}
+
+func (s *standing) columns() store.Args { return store.Args{&s.phase, &s.anyPause, &s.baseBranch} }
+
 // phaseIn returns the phase of the issue's project, reading its standing once for the transaction that loaded the issue.
 func (is *issue) phaseIn(tx *store.Tx) (_ config.Phase, err error) {
-	if s := &is.standing; s.phase == "" {
-		err = tx.QueryRow(`
-			SELECT phase, EXISTS (SELECT 1 FROM pauses), coalesce((SELECT base_branch FROM mirrors WHERE project = $1), '')
-			FROM phases WHERE project = $1`, is.project.Key).Scan(&s.phase, &s.anyPause, &s.baseBranch)
+	if is.standing.phase == "" {
+		err = tx.QueryRow(`SELECT`+standingOf("$1"), is.project.Key).Scan(is.standing.columns()...)
 	}
 	return is.standing.phase, err
 }
@@ -167,84 +171,6 @@ func (is *issue) setStatus(tx *store.Tx, status string) {
 	if status == statusQueued {
 		is.queuedAt = tx.Now()
 	}
-}
-
-// save stores the hub's state of a locked issue, and brings the ready queue and
-// the outbox in line with it.
-func (c *ForgeWorkCoordinator) save(tx *store.Tx, is *issue) error {
-	err := c.leaveReview(tx, is)
-	if err != nil {
-		return err
-	}
-	is.closing = is.closing && is.Open && is.status == statusDone
-	if !is.contends() {
-		is.conflicts, is.waitsFor = nil, 0
-	}
-	if is.readiness, err = c.readinessOf(tx, is); err != nil {
-		return err
-	}
-	familySpent := is.kin.root != 0 && c.overBudget(is)
-	if familySpent && is.readiness == ready {
-		is.readiness = heldNotQueued
-		if err := c.park(tx, is, parkedForBudget); err != nil {
-			return err
-		}
-	}
-	is.note.pending = is.note.pending && !is.project.NoStatusComment // Its text is kept, for everLeased.
-	err = tx.Exec(`
-		UPDATE issues SET revision = $3, status = $4, seen = $5, want = $6, unconfirmed = $7, touched = $8, leased = $9,
-			blocked = $10, readiness = $11, attempts = $12, queued_at = $13,
-			note = $14, note_pending = $15, note_marker = $16, note_id = $17, saving = $18, closing = $19,
-			in_flight_adds = $20, in_flight_removals = $21, in_flight_until = $22,
-			person_queued = $23, rounds = $24, rework = $25, conflicts = $26, waits_for = $27, trust = $28
-		WHERE project = $1 AND number = $2`,
-		is.project.Key, is.Number, is.revision, is.status, is.seen, is.want, is.unconfirmed, is.touched, is.leased,
-		is.blocked, is.readiness, is.attempts, is.queuedAt,
-		is.note.text, is.note.pending, is.note.marker, is.note.id, is.saving, is.closing,
-		is.inFlight.add, is.inFlight.remove, is.inFlightUntil,
-		is.personQueued, is.rounds, is.rework.encode(), is.conflicts, is.waitsFor, is.trust.encode())
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(saveTally(tx, is), saveKinship(tx, is)); err != nil {
-		return err
-	}
-	if is.escalation != is.stored.escalation {
-		if err := tx.Exec(`UPDATE issues SET escalation = $3 WHERE project = $1 AND number = $2`, is.project.Key, is.Number, is.escalation); err != nil {
-			return err
-		}
-	}
-	if hasLockLabel(is.Labels) {
-		if err := saveLocks(tx, is); err != nil {
-			return err
-		}
-	}
-	if err := c.placeInQueue(tx, is); err != nil {
-		return err
-	}
-	before := is.stored
-	is.stored = is.issueState
-	if familySpent && is.tally.spentUSD > before.tally.spentUSD {
-		if err := c.parkSpentKin(tx, is); err != nil {
-			return err
-		}
-	}
-	if is.needsDelivery() && (!before.needsDelivery() || !slices.Equal(before.want, is.want) || before.note.text != is.note.text || is.urgency() < before.urgency()) {
-		return c.enqueue(tx, is)
-	}
-	return nil
-}
-
-// saveCopy stores the forge's side of a locked issue.
-func saveCopy(tx *store.Tx, is *issue) error {
-	return tx.Exec(`
-		UPDATE issues SET forge_id = $3, is_open = $4, gone = $5, created_at = $6, updated_at = $7, labels = $8,
-			assignees = $9, blockers = $10, author = $11, url = $12, title = $13, body = $14,
-			not_planned = $15, as_target = $16, comment_count = $17
-		WHERE project = $1 AND number = $2`,
-		is.project.Key, is.Number, is.ID, is.Open, is.gone, is.CreatedAt, is.UpdatedAt, is.Labels,
-		is.Assignees, is.blockers, is.Author, is.URL, is.Title, is.Body,
-		is.NotPlanned, is.asTarget(), is.Comments)
 }
 
 // needsDelivery reports whether the forge may not show the labels, the status comment and the state it should.

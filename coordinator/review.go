@@ -165,10 +165,14 @@ func (c *ForgeWorkCoordinator) moveOnFromReview(tx *store.Tx, is *issue, l *leas
 // where its last lease was, and otherwise the queue.
 func statusToResume(tx *store.Tx, is *issue) (string, error) {
 	last, err := lastLease(tx, is)
-	if last != nil && (last.isReview || last.outcome == events.Completed && is.project.Review.Approvals > 0) && !is.rework.Open {
+	if is.resumesInReview(last) {
 		return statusNeedsQC, nil
 	}
 	return statusQueued, err
+}
+
+func (is *issue) resumesInReview(last *lease) bool {
+	return last != nil && (last.isReview || last.outcome == events.Completed && is.project.Review.Approvals > 0) && !is.rework.Open
 }
 
 // whyReviewParked is empty unless the issue's last lease was a review that ended unfinished.

@@ -103,12 +103,18 @@ func (c *ForgeWorkCoordinator) pick(tx *store.Tx, s search) (*issue, error) {
 
 func (c *ForgeWorkCoordinator) pickFrom(tx *store.Tx, s search, project projects.Key) (*issue, error) {
 	var args store.Args
-	query := `SELECT` + issueColumns + s.from(&args, project)
+	query := `SELECT` + standingOf("i.project") + `,` + issueColumns + s.from(&args, project)
 	// Pass over what others are claiming; but the mirror holds rows too, so wait
 	// for them before saying that there is nothing.
 	for _, lock := range slices.Compact([]string{tx.Dialect().LockFree("i"), tx.Dialect().Lock("i")}) {
-		if is, err := orNil(c.scanIssue(tx.QueryRow(query+lock, args...))); is != nil || err != nil {
-			return is, err
+		var ofProject standing
+		is, err := orNil(c.scanIssueAfter(ofProject.columns(), tx.QueryRow(query+lock, args...)))
+		if err != nil {
+			return nil, err
+		}
+		if is != nil {
+			is.standing = ofProject
+			return is, nil
 		}
 	}
 	return nil, nil

@@ -36,19 +36,14 @@ const (
 // the issue itself is the suspect: its task may be one that the provider always refuses.
 const maxProviderFailures = 10
 
-// saveTally writes only a change, as most leases begin and end without one.
-func saveTally(tx *store.Tx, is *issue) error {
-	if is.status != statusNeedsHuman {
-		is.tally.parkedFor = ""
+// dropStaleCause forgets why an issue was parked, once its status says that it is not.
+func (t *tally) dropStaleCause(status string) {
+	if status != statusNeedsHuman {
+		t.parkedFor = ""
 	}
-	if is.tally.parkedFor != parkedForQuestion {
-		is.tally.question = ""
+	if t.parkedFor != parkedForQuestion {
+		t.question = ""
 	}
-	if is.tally == is.stored.tally {
-		return nil
-	}
-	return tx.Exec(`UPDATE issues SET spent_usd = $3, provider_failures = $4, parked_for = $5, question = $6, kin_forgiven_usd = $7 WHERE project = $1 AND number = $2`,
-		is.project.Key, is.Number, is.tally.spentUSD, is.tally.providerFailures, is.tally.parkedFor, is.tally.question, is.tally.kinForgivenUSD)
 }
 
 // charge takes in a lease's total so far, and adds to the issue only what is new in it.
@@ -70,11 +65,10 @@ func (c *ForgeWorkCoordinator) chargeLive(tx *store.Tx, is *issue, l *lease, tot
 	}
 	err := tx.Exec(`UPDATE leases SET model = $2, input_tokens = $3, output_tokens = $4, cost_usd = $5 WHERE id = $1`,
 		l.id, l.usage.Model, l.usage.InputTokens, l.usage.OutputTokens, l.usage.CostUSD)
-	if err == nil {
-		err = saveTally(tx, is)
-	}
+	u := newUpdate(is)
+	setTally(u, is.stored.tally, is.tally)
 	is.stored.tally = is.tally
-	return err
+	return cmp.Or(err, u.run(tx))
 }
 
 func (c *ForgeWorkCoordinator) issueBudget(p *projects.Project) float64 {
@@ -151,7 +145,7 @@ func (c *ForgeWorkCoordinator) unpark(tx *store.Tx, k issueKey) error {
 	if is == nil || is.tally.parkedFor != parkedForBudget || c.overBudget(is) {
 		return err
 	}
-	last, err := orNil(scanLease(tx.QueryRow(selectLeases+`WHERE project = $1 AND number = $2 ORDER BY claimed_at DESC LIMIT 1`, k.project, k.number)))
+	last, err := lastLease(tx, is)
 	if err != nil {
 		return err
 	}
@@ -160,12 +154,8 @@ func (c *ForgeWorkCoordinator) unpark(tx *store.Tx, k issueKey) error {
 	if last != nil && !last.wasQueued && last.outcome != events.Completed && is.kin.parts == 0 { // It was claimed by number, and nobody has queued it.
 		status, kind, note = statusNone, events.StatusChanged, "**Open** again: "+why+"."
 	}
-	resume, err := statusToResume(tx, is)
-	if err != nil {
-		return err
-	}
-	if resume == statusNeedsQC {
-		status, kind, note = resume, events.StatusChanged, "**In review** again: "+why+"."
+	if is.resumesInReview(last) {
+		status, kind, note = statusNeedsQC, events.StatusChanged, "**In review** again: "+why+"."
 	}
 	is.setStatus(tx, status)
 	is.note.set(note)
