@@ -31,9 +31,11 @@ if [ $# -gt 0 ]; then
 else
   go vet ./...
   for system in darwin windows; do GOOS=$system go build ./...; done
-  [ ! -x "$bin/golangci-lint" ] || "$bin/golangci-lint" run
+  # The linter's cache holds paths, so findings from another checkout would miss their nolint comments.
+  [ ! -x "$bin/golangci-lint" ] || GOLANGCI_LINT_CACHE=$tools/lint/$(pwd -P | cksum | cut -d' ' -f1) "$bin/golangci-lint" run
   compare_with_release
-  go test -race -count=1 -parallel=4 -timeout=60m ./...
+  # These two are C made into Go, which the race detector slows tenfold. SQLite's driver stays under it.
+  go test -race -gcflags=modernc.org/{libc,sqlite/lib}='-race=false -d=checkptr=0' -count=1 -parallel=4 -timeout=60m ./...
 fi
 
 for suites in ${skipped[@]+"${skipped[@]}"}; do echo "SKIPPED $suites"; done
