@@ -53,7 +53,7 @@ const fromUnleased = reviews.FromOpen + ` AND i.is_open AND i.status = '` + stat
 // reviewsFor lists the reviews that fit a search and that a token may take, the most urgent
 // first, or only that of one issue if number is not 0.
 func (c *ForgeWorkCoordinator) reviewsFor(tx *store.Tx, s search, callerID string, number int) ([]issueKey, error) {
-	args := store.Args{callerID, number}
+	args := store.Args{reviews.Voice(callerID), number}
 	query := `SELECT r.project, r.number, i.labels, i.escalation` + fromUnleased + ` AND ` + reviews.MayReview("$1") +
 		` AND (r.number = $2 OR $2 = 0) AND r.project IN ` + store.In(&args, projects.Keys(s.projects)) + ` ORDER BY r.offered_at, r.number`
 	ranks := make(map[issueKey]int)

@@ -28,8 +28,11 @@ func shapeActionBrief(a actions.Action) api.ActionBrief {
 	}
 }
 
-func shapeAction(a actions.Action, skip api.Offset) api.Action {
+func (r *request) shapeAction(a actions.Action, skip api.Offset) api.Action {
 	reply := api.Action{ActionBrief: shapeActionBrief(a), Untrusted: untrusted}
+	if r.app.Issuer != "" && a.Status == actions.Pending {
+		reply.ApprovalURL = string(r.app.Issuer) + api.ActionPage(a.ID)
+	}
 	if reply.Preview, reply.NextPreviewOffset = part(a.Preview, skip); reply.NextPreviewOffset != 0 {
 		reply.Next = fmt.Sprintf("The preview was cut: call get_action with preview_offset %d.", reply.NextPreviewOffset)
 	}
@@ -37,11 +40,14 @@ func shapeAction(a actions.Action, skip api.Offset) api.Action {
 }
 
 // shapeConfirmation is the result of any call that must wait for a person.
-func shapeConfirmation(a actions.Action) api.Action {
-	reply := shapeAction(a, 0)
+func (r *request) shapeConfirmation(a actions.Action) api.Action {
+	reply, where := r.shapeAction(a, 0), ""
+	if reply.ApprovalURL != "" {
+		where = "at " + reply.ApprovalURL + " (show your user that link) or "
+	}
 	reply.Status = api.ConfirmationRequired
 	reply.Next = text.Line(fmt.Sprintf(
-		"Nothing has changed. An admin decides with `leasehub approve %s`; call get_action to follow it, or go on with other work. %s", a.ID, reply.Next))
+		"Nothing has changed. An admin decides %swith `leasehub approve %s`; call get_action to follow it, or go on with other work. %s", where, a.ID, reply.Next))
 	return reply
 }
 
@@ -52,7 +58,7 @@ func (r *request) getAction(ctx context.Context, in api.GetActionArgs) (api.Acti
 		in.WaitSeconds = new(api.Seconds(0))
 	}
 	action, err := r.app.Actions.Get(ctx, r.caller, in.ActionID, waitTime(in.WaitSeconds))
-	return shapeAction(action, in.PreviewOffset), err
+	return r.shapeAction(action, in.PreviewOffset), err
 }
 
 func (r *request) approveAction(ctx context.Context, in api.ActionArgs) (api.ActionBrief, error) {

@@ -64,7 +64,7 @@ func (r *request) call(ctx context.Context, t *tool, arguments json.RawMessage) 
 		if err != nil {
 			return nil, err
 		}
-		return api.Encode(shapeConfirmation(action))
+		return api.Encode(r.shapeConfirmation(action))
 	}
 	if result, err = call.Run(ctx); err == nil && tier == config.TierReport {
 		r.app.Actions.Report(ctx, r.caller, about(call, result))

@@ -8,6 +8,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -20,6 +21,7 @@ import (
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/app"
 	"github.com/leasehub/leasehub/internal/run/runs"
+	"github.com/leasehub/leasehub/internal/serve/refusal"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
@@ -121,9 +123,9 @@ func (h *Handler) Drain() { h.drain() }
 
 // ServeHTTP implements [http.Handler].
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	caller, err := h.app.Tokens.Bearer(r)
+	caller, err := h.app.Tokens.BearerAt(r, h.app.Issuer)
 	if err != nil {
-		h.refuseHTTP(w, "authenticate", err)
+		refusal.Send(w, h.challenge(r), refusal.Of(h.app.Log, "authenticate", err))
 		return
 	}
 	if !h.app.Throttle.Admit(w, caller) {
@@ -141,6 +143,18 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	h.transport.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, req)))
+}
+
+// challenge tells a client without a good token where it can sign in, if it can.
+func (h *Handler) challenge(r *http.Request) string {
+	challenge := refusal.Bearer
+	if h.app.Issuer == "" {
+		return challenge
+	}
+	if r.Header.Get("Authorization") != "" {
+		challenge += `, error="invalid_token"`
+	}
+	return fmt.Sprintf(`%s, resource_metadata=%q`, challenge, h.app.Issuer.ResourceMetadata())
 }
 
 // admitPublicHost gets a reverse proxy's requests past the SDK, which on loopback

@@ -58,5 +58,5 @@ func (r *request) waitContext(ctx context.Context) (context.Context, context.Can
 
 // refuseHTTP answers a request that did not get as far as a tool.
 func (h *Handler) refuseHTTP(w http.ResponseWriter, operation string, err error) {
-	refusal.Send(w, "Bearer", refusal.Of(h.app.Log, operation, err))
+	refusal.Send(w, refusal.Bearer, refusal.Of(h.app.Log, operation, err))
 }

@@ -19,14 +19,19 @@ import (
 	"github.com/leasehub/leasehub/internal/testing/testenv"
 )
 
-// node runs a Node program in a folder that has the test clients, and returns what it printed.
-func node(t *testing.T, args ...string) string {
-	t.Helper()
+// nodeCommand prepares a Node program to run in a folder that has the test clients.
+func nodeCommand(t testing.TB, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), testenv.Node(t), args...)
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), "HOME="+cmd.Dir, "NODE_PATH="+testenv.NodeModules(t),
 		"PATH="+filepath.Dir(cmd.Path)+string(filepath.ListSeparator)+os.Getenv("PATH"))
-	out, err := cmd.CombinedOutput()
+	return cmd
+}
+
+// node runs one, and returns what it printed.
+func node(t *testing.T, args ...string) string {
+	t.Helper()
+	out, err := nodeCommand(t, args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%.4000s", err, out)
 	}

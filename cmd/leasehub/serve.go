@@ -43,6 +43,7 @@ func serveCommand(s *settings) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			slog.SetDefault(log) // The OAuth library writes to that one.
 			hub.TuneCollector()
 			h, err := openOnceUp(cmd.Context(), cfg, log, hub.Build{Version: version(), Program: program})
 			if err != nil {

@@ -144,6 +144,7 @@ func tokenListCommand(s *settings) *cobra.Command {
 		MaxComplexity coordinator.Complexity `json:"max_complexity,omitempty"`
 		CreatedAt     time.Time              `json:"created_at"`
 		ExpiresAt     time.Time              `json:"expires_at,omitzero"`
+		ClientID      string                 `json:"client_id,omitempty"`
 	}
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -158,7 +159,7 @@ func tokenListCommand(s *settings) *cobra.Command {
 				}
 				var rows []row
 				for _, t := range all {
-					rows = append(rows, row{t.Name, t.Role, t.Projects, t.MaxComplexity, t.CreatedAt, t.ExpiresAt})
+					rows = append(rows, row{t.Name, t.Role, t.Projects, t.MaxComplexity, t.CreatedAt, t.ExpiresAt, t.ClientID})
 				}
 				return printList(cmd, asJSON, "There are no tokens.", "NAME\tROLE\tPROJECTS\tEXPIRES", rows, func(t row) []string {
 					expires := "never"
@@ -181,7 +182,7 @@ func tokenListCommand(s *settings) *cobra.Command {
 func tokenRevokeCommand(s *settings) *cobra.Command {
 	return &cobra.Command{
 		Use:   "revoke NAME",
-		Short: "End a token at once",
+		Short: "End a token at once, with the grants that it gave",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return s.withTokens(cmd, func(tokens tokenStore) error {

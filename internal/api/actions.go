@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"net/url"
 	"time"
 )
 
@@ -66,9 +67,13 @@ type Action struct {
 	ActionBrief
 	Preview           string `json:"preview"`
 	NextPreviewOffset int    `json:"next_preview_offset,omitempty" jsonschema:"Set if the preview was cut."`
+	ApprovalURL       string `json:"approval_url,omitempty" jsonschema:"Where an admin decides it."`
 	Untrusted         string `json:"untrusted"`
 	Next              string `json:"next,omitempty"`
 }
+
+// ActionPage is what follows the hub's address in the link to an action on the board.
+func ActionPage(id string) string { return "/action?id=" + url.QueryEscape(id) }
 
 // Actions is the result of list_actions.
 type Actions struct {

@@ -59,6 +59,9 @@ type App struct {
 	Queue       *mergequeue.Service
 	Repo        repo.Service
 
+	// Issuer is empty unless the hub signs OAuth clients in, which an embedding program never does.
+	Issuer auth.Issuer
+
 	// RunsURL is empty unless another replica keeps the runs and the copies of repositories.
 	// WrongReplica is then the refusal of all that needs them.
 	RunsURL      string

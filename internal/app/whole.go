@@ -8,6 +8,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/actions"
+	"github.com/leasehub/leasehub/internal/auth"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/notify"
@@ -30,6 +31,7 @@ func Open(ctx context.Context, opts Options, source string, notifySecret config.
 	if err != nil {
 		return nil, err
 	}
+	a.Issuer = auth.IssuerAt(opts.Config.PublicURL)
 	w := &Whole{App: a, notifier: notify.Notifier{DB: a.DB, Names: registry, Policy: a.PolicyFor, Secret: notifySecret, Log: a.Log}}
 	return w, registry.Replace(ctx, opts.Config.Projects)
 }
@@ -57,7 +59,7 @@ func (w *Whole) prune(ctx context.Context) {
 	loop.Periodic{What: "prune the history", Period: min(w.Config.Retention, time.Hour), Do: func(ctx context.Context) error {
 		return w.DB.Write(ctx, func(tx *store.Tx) error {
 			before := tx.Now().Add(-w.Config.Retention)
-			return errors.Join(events.Prune(tx, before), actions.Prune(tx, before), w.Coordinator.Prune(tx, before))
+			return errors.Join(events.Prune(tx, before), actions.Prune(tx, before), w.Coordinator.Prune(tx, before), auth.Prune(tx))
 		})
 	}}.Run(ctx, w.Log)
 }

@@ -57,7 +57,8 @@ func addSession(tx *store.Tx, token int64, isLink bool, life time.Duration) (str
 // Session returns the caller that a session stands for, or refuses as Authenticate does.
 func (t *Tokens) Session(ctx context.Context, secret string) (coordinator.Caller, error) {
 	return store.Get(ctx, t.db, func(tx *store.Tx) (coordinator.Caller, error) {
-		return t.findCaller(tx, `WHERE id = (SELECT s.token FROM sessions s WHERE s.hash = $1 AND NOT s.is_link AND s.expires_at > $2)`, hash(secret), tx.Now())
+		token, err := t.findToken(tx, `WHERE id = (SELECT s.token FROM sessions s WHERE s.hash = $1 AND NOT s.is_link AND s.expires_at > $2)`, hash(secret), tx.Now())
+		return token.Caller, err
 	})
 }
 

@@ -1,7 +1,9 @@
-// Package auth makes, checks and revokes the bearer tokens of a hub.
+// Package auth makes, checks and revokes the bearer tokens of a hub, and what stands for one:
+// a browser's session, and the grant of an OAuth client.
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -9,7 +11,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -44,7 +45,16 @@ type Token struct {
 	CreatedAt time.Time
 	ExpiresAt time.Time // zero for never
 	RevokedAt time.Time // zero unless revoked
+	// ClientID is the OAuth client that it was granted to, if any.
+	ClientID string
+
+	id, grantedBy int64
+	keys          []identity.Key // of its Projects
+	resource      string         // a grant's audience
 }
+
+// IsGrant reports whether a person has given the token to an OAuth client.
+func (t Token) IsGrant() bool { return t.grantedBy != 0 }
 
 // Grant is what a new token may do.
 type Grant struct {
@@ -56,18 +66,35 @@ type Grant struct {
 	MaxComplexity coordinator.Complexity
 }
 
-const selectTokens = `SELECT id, name, role, projects, active_project, created_at, expires_at, revoked_at, max_complexity FROM tokens `
+const selectTokens = `SELECT id, name, role, projects, active_project, created_at, expires_at, revoked_at, max_complexity, granted_by, client_id, resource FROM tokens `
 
 func (t *Tokens) scan(row store.Row) (token Token, err error) {
-	var id int64
 	var active identity.Key
-	err = row.Scan(&id, &token.Name, &token.Role, &token.Projects, &active, &token.CreatedAt, &token.ExpiresAt, &token.RevokedAt, &token.MaxComplexity)
-	token.ID, token.ActiveProject = strconv.FormatInt(id, 10), t.names.NameOf(active)
+	err = row.Scan(&token.id, &token.Name, &token.Role, &token.Projects, &active, &token.CreatedAt, &token.ExpiresAt, &token.RevokedAt,
+		&token.MaxComplexity, &token.grantedBy, &token.ClientID, &token.resource)
+	token.ID, token.ActiveProject = callerID(token.id, token.grantedBy), t.names.NameOf(active)
 	for i, key := range token.Projects {
+		token.keys = append(token.keys, identity.Key(key))
 		token.Projects[i] = t.names.NameOf(identity.Key(key))
 	}
 	return token, err
 }
+
+func callerID(id, grantedBy int64) string {
+	if grantedBy == 0 {
+		return strconv.FormatInt(id, 10)
+	}
+	return identity.GrantID(callerID(grantedBy, 0), callerID(id, 0))
+}
+
+// rowID is 0, which no token has, for a caller that did not come from a token.
+func rowID(callerID string) int64 {
+	_, own := identity.SplitCallerID(callerID)
+	id, _ := strconv.ParseInt(own, 10, 64)
+	return id
+}
+
+func newSecret() string { return "lh_" + strings.ToLower(rand.Text()) }
 
 // A secret has 130 random bits, so a fast hash is enough.
 func hash(secret string) string {
@@ -77,114 +104,86 @@ func hash(secret string) string {
 
 // Create makes a token and returns its secret, which cannot be had again.
 func (t *Tokens) Create(ctx context.Context, grant Grant) (string, error) {
-	if !validName.MatchString(grant.Name) || utf8.RuneCountInString(grant.Name) > 64 {
-		return "", api.Invalid("the token name %q must be 1 to 64 letters, digits, spaces or . _ @ -, beginning with a letter or digit", grant.Name)
-	}
-	secret := "lh_" + strings.ToLower(rand.Text())
-	var reach []string
-	for _, key := range grant.Projects {
-		reach = append(reach, string(key))
-	}
-	created, err := store.Update(ctx, t.db, func(tx *store.Tx) (bool, error) {
-		var expiresAt time.Time
-		if grant.Lifetime != 0 {
-			expiresAt = tx.Now().Add(grant.Lifetime)
-		}
-		return tx.Changed(`
-			INSERT INTO tokens (name, hash, role, projects, created_at, expires_at, max_complexity) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (name) WHERE revoked_at = 0 DO NOTHING`,
-			grant.Name, hash(secret), grant.Role, reach, tx.Now(), expiresAt, grant.MaxComplexity)
-	})
-	if err != nil {
-		return "", err
-	}
-	if !created {
-		return "", fmt.Errorf("cannot create the token %q: %w; choose another, or revoke that token first", grant.Name, errNameTaken)
-	}
-	return secret, nil
+	return t.create(ctx, grant, insert)
 }
 
 // CreateNumbered is Create, but adds a number to a name that is taken.
 func (t *Tokens) CreateNumbered(ctx context.Context, grant Grant) (string, error) {
+	return t.create(ctx, grant, insertNumbered)
+}
+
+func (t *Tokens) create(ctx context.Context, grant Grant, insert func(*store.Tx, Grant, string) (int64, error)) (string, error) {
+	if !validName.MatchString(grant.Name) || utf8.RuneCountInString(grant.Name) > 64 {
+		return "", api.Invalid("the token name %q must be 1 to 64 letters, digits, spaces or . _ @ -, beginning with a letter or digit", grant.Name)
+	}
+	return store.Update(ctx, t.db, func(tx *store.Tx) (string, error) {
+		secret := newSecret()
+		_, err := insert(tx, grant, secret)
+		return secret, err
+	})
+}
+
+func insert(tx *store.Tx, grant Grant, secret string) (id int64, err error) {
+	var reach []string
+	for _, key := range grant.Projects {
+		reach = append(reach, string(key))
+	}
+	var expiresAt time.Time
+	if grant.Lifetime != 0 {
+		expiresAt = tx.Now().Add(grant.Lifetime)
+	}
+	id, err = store.Column[int64](tx.QueryRow(`
+		INSERT INTO tokens (name, hash, role, projects, created_at, expires_at, max_complexity) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (name) WHERE revoked_at = 0 DO NOTHING RETURNING id`,
+		grant.Name, hash(secret), grant.Role, reach, tx.Now(), expiresAt, grant.MaxComplexity))
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fmt.Errorf("cannot create the token %q: %w; choose another, or revoke that token first", grant.Name, errNameTaken)
+	}
+	return id, err
+}
+
+func insertNumbered(tx *store.Tx, grant Grant, secret string) (id int64, err error) {
 	name := grant.Name
-	secret, err := t.Create(ctx, grant)
+	id, err = insert(tx, grant, secret)
 	for n := 2; errors.Is(err, errNameTaken); n++ {
 		grant.Name = fmt.Sprintf("%s-%d", name, n)
-		secret, err = t.Create(ctx, grant)
+		id, err = insert(tx, grant, secret)
 	}
-	return secret, err
+	return id, err
 }
 
-// Authenticate returns the caller that a secret stands for. A secret that is
-// unknown, expired or revoked gives a refusal with the code unauthorized.
-func (t *Tokens) Authenticate(ctx context.Context, secret string) (coordinator.Caller, error) {
-	hashed := hash(secret)
-	return t.callerCache.find(hashed, func() (coordinator.Caller, error) {
-		return store.Get(ctx, t.db, func(tx *store.Tx) (coordinator.Caller, error) { return t.findCaller(tx, `WHERE hash = $1`, hashed) })
-	})
-}
-
-// Bearer is Authenticate for the token in a request's Authorization header.
-func (t *Tokens) Bearer(r *http.Request) (coordinator.Caller, error) {
-	fields := strings.Fields(r.Header.Get("Authorization"))
-	if len(fields) != 2 || !strings.EqualFold(fields[0], "Bearer") {
-		return coordinator.Caller{}, api.NewError(
-			api.Unauthorized,
-			"the request has no bearer token",
-			"Send the header Authorization: Bearer TOKEN, with a token from `leasehub token create`")
-	}
-	return t.Authenticate(r.Context(), fields[1])
-}
-
-// Current returns a caller's present rights, or refuses as Authenticate does.
-func (t *Tokens) Current(ctx context.Context, callerID string) (coordinator.Caller, error) {
-	return store.Get(ctx, t.db, func(tx *store.Tx) (coordinator.Caller, error) {
-		return t.findCaller(tx, `WHERE id = $1`, rowID(callerID))
-	})
-}
-
-// rowID is 0, which no token has, for a caller that did not come from a token.
-func rowID(callerID string) int64 {
-	id, _ := strconv.ParseInt(callerID, 10, 64)
-	return id
-}
-
-func (t *Tokens) findCaller(tx *store.Tx, where string, args ...any) (coordinator.Caller, error) {
-	token, err := t.scan(tx.QueryRow(selectTokens+where, args...))
-	var why string
-	switch {
-	case errors.Is(err, sql.ErrNoRows):
-		why = "this hub does not know the token"
-	case err != nil:
-		return token.Caller, err
-	case !token.RevokedAt.IsZero():
-		why = "the token was revoked"
-	case !token.ExpiresAt.IsZero() && !token.ExpiresAt.After(tx.Now()):
-		why = "the token has expired"
-	default:
-		return token.Caller, nil
-	}
-	return token.Caller, api.NewError(api.Unauthorized, why, "Get a new one with `leasehub token create`")
-}
-
-// List returns the tokens that have not been revoked, by name.
+// List returns the tokens that have not been revoked, by name. It leaves out the grants that have run out.
 func (t *Tokens) List(ctx context.Context) ([]Token, error) {
 	return store.Get(ctx, t.db, func(tx *store.Tx) ([]Token, error) {
-		return store.All(tx, t.scan, selectTokens+`WHERE revoked_at = 0 ORDER BY name`)
+		return store.All(tx, t.scan, selectTokens+`WHERE revoked_at = 0 AND (granted_by = 0 OR expires_at > $1) ORDER BY name`, tx.Now())
 	})
 }
 
-// Revoke ends the named token at once, and with it its leases.
+// Revoke ends the named token at once, and with it its leases and its grants.
 func (t *Tokens) Revoke(ctx context.Context, name string) error {
 	return t.db.Write(ctx, func(tx *store.Tx) error {
-		id, err := store.Column[int64](tx.QueryRow(`UPDATE tokens SET revoked_at = $2 WHERE name = $1 AND revoked_at = 0 RETURNING id`, name, tx.Now()))
-		if errors.Is(err, sql.ErrNoRows) {
-			return errors.New("no token has that name; `leasehub token list` shows them")
+		ids, err := revoke(tx, `name = $2`, name)
+		if len(ids) == 0 {
+			return cmp.Or(err, errors.New("no token has that name; `leasehub token list` shows them"))
 		}
-		if err != nil {
-			return err
-		}
-		tx.AfterCommit(waitOutCache)
-		return coordinator.ExpireLeasesOf(tx, strconv.FormatInt(id, 10))
+		_, err = revoke(tx, `granted_by = $2`, ids[0])
+		return err
 	})
+}
+
+// revoke ends the tokens that meet a condition, in which $1 is the time and $2 the value, and returns their ids.
+func revoke[T string | int64](tx *store.Tx, condition string, value T) (ids []int64, err error) {
+	callers, err := store.All(tx, func(row store.Row) (string, error) {
+		var id, grantedBy int64
+		err := row.Scan(&id, &grantedBy)
+		ids = append(ids, id)
+		return callerID(id, grantedBy), err
+	}, `UPDATE tokens SET revoked_at = $1 WHERE revoked_at = 0 AND `+condition+` RETURNING id, granted_by`, tx.Now(), value)
+	if len(callers) > 0 {
+		tx.AfterCommit(waitOutCache)
+	}
+	for _, caller := range callers {
+		err = cmp.Or(err, coordinator.ExpireLeasesOf(tx, caller))
+	}
+	return ids, err
 }

@@ -7,10 +7,11 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/serve/board"
+	"github.com/leasehub/leasehub/internal/serve/oauth"
 )
 
-func (h *Hub) board() http.Handler {
-	return board.New(board.Options{Coordinator: h.Coordinator, Tools: h.tools, Tokens: h.app.Tokens, Throttle: h.app.Throttle, PublicURL: h.cfg.PublicURL, Log: h.log})
+func (h *Hub) board(signIn *oauth.Server) http.Handler {
+	return board.New(board.Options{Coordinator: h.Coordinator, Tools: h.tools, Tokens: h.app.Tokens, Throttle: h.app.Throttle, OAuth: signIn, PublicURL: h.cfg.PublicURL, Log: h.log})
 }
 
 // SignInLink returns a one-time link to the board, for the hub's own admin token.

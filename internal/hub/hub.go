@@ -21,6 +21,7 @@ import (
 	"github.com/leasehub/leasehub/internal/app"
 	"github.com/leasehub/leasehub/internal/serve/gateway"
 	"github.com/leasehub/leasehub/internal/serve/metrics"
+	"github.com/leasehub/leasehub/internal/serve/oauth"
 	"github.com/leasehub/leasehub/internal/serve/webhook"
 	"github.com/leasehub/leasehub/mcp"
 	"github.com/leasehub/leasehub/store"
@@ -165,7 +166,12 @@ func (h *Hub) routes() http.Handler {
 	mux.Handle("GET /metrics", h.metrics)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", h.ready)
-	mux.Handle("/", h.board())
+	var signIn *oauth.Server
+	if h.app.Issuer != "" {
+		signIn = oauth.New(h.app.Issuer, h.app.Tokens, h.log)
+		signIn.AddRoutes(mux)
+	}
+	mux.Handle("/", h.board(signIn))
 	return mux
 }
 

@@ -65,6 +65,9 @@ func ExamineWith(ctx context.Context, load func() (*config.Config, error), trial
 		})
 	}
 	own := slices.Concat([]Finding{describeConfig(cfg)}, checkStore(ctx, cfg), []Finding{checkDisk(cfg), checkHub(ctx, cfg), checkGit(ctx), checkSandbox(ctx, cfg.Sandbox), describeLimits(cfg.Sandbox)})
+	if cfg.PublicURL != "" {
+		own = append(own, checkSignIn(ctx, cfg))
+	}
 	if cfg.TLS != (config.TLS{}) {
 		own = append(own, checkCertificate(cfg.TLS))
 	}

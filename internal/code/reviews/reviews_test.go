@@ -14,6 +14,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/identity"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 	"github.com/leasehub/leasehub/internal/testing/hubtest"
 	"github.com/leasehub/leasehub/internal/testing/testenv"
@@ -223,4 +224,21 @@ func TestAReviewIsHeldToPausesKeysQuestionsAndBudgets(t *testing.T) {
 	if issue := r.Issue(holder.IssueNumber); !strings.Contains(issue.WhyParked, "budget is spent") {
 		t.Errorf("it is %s, because %q", issue.Status, issue.WhyParked)
 	}
+}
+
+func TestATokenAndItsGrantsHaveOneVoice(t *testing.T) {
+	r := newRig(t, config.GitHub, func(p *config.ProjectConfig) { p.Review.Approvals = 2 })
+	grantOf := func(person coordinator.Caller) coordinator.Caller {
+		person.ID = identity.GrantID(person.ID, "99")
+		return person
+	}
+	r.handIn(r.Claim(), "work\n")
+	reviewer := r.Caller("reviewer", coordinator.Worker)
+	r.OK(r.judge(grantOf(reviewer), r.review(grantOf(reviewer)), coordinator.Approve))
+	for _, caller := range []coordinator.Caller{grantOf(r.Worker), reviewer} {
+		if claim, _ := r.ask(caller, coordinator.KindReview, 0); claim != nil {
+			t.Fatalf("%s was handed the review", caller.ID)
+		}
+	}
+	r.review(r.Caller("second", coordinator.Worker))
 }

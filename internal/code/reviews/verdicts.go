@@ -28,7 +28,7 @@ func (r Request) AddVerdict(tx *store.Tx, leaseID, callerID string, v Verdict) e
 	return tx.Exec(`
 		INSERT INTO verdicts (project, number, lease_id, caller_id, reviewer, head, approves, summary, comments, given_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		r.Project, r.Issue, leaseID, callerID, v.Reviewer, v.Commit, v.Approves, v.Summary, string(comments), v.At)
+		r.Project, r.Issue, leaseID, Voice(callerID), v.Reviewer, v.Commit, v.Approves, v.Summary, string(comments), v.At)
 }
 
 // Approves reports whether a lease has ended in an approval.
@@ -64,7 +64,7 @@ func Prune(tx *store.Tx, before time.Time) error {
 
 // AddAuthor notes that a token has had a hand in an issue's commits.
 func AddAuthor(tx *store.Tx, project identity.Key, issue int, callerID string) error {
-	return tx.Exec(`INSERT INTO authors (project, number, caller_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, project, issue, callerID)
+	return tx.Exec(`INSERT INTO authors (project, number, caller_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, project, issue, Voice(callerID))
 }
 
 // ForgetAuthors is for an issue whose work has been merged.
@@ -81,5 +81,12 @@ func MayReview(callerID string) string {
 
 // HasReviewed reports whether a token has given any verdict.
 func HasReviewed(tx *store.Tx, callerID string) (bool, error) {
-	return store.Column[bool](tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM verdicts WHERE caller_id = $1)`, callerID))
+	return store.Column[bool](tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM verdicts WHERE caller_id = $1)`, Voice(callerID)))
+}
+
+// Voice is whom a caller counts as. A token and all its grants are one, or an author could
+// grant itself reviewers.
+func Voice(callerID string) string {
+	person, _ := identity.SplitCallerID(callerID)
+	return person
 }

@@ -20,15 +20,16 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/serve/oauth"
 )
 
 //go:embed static templates
 var files embed.FS
 
 const (
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	maxFormBytes = 1 << 20
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+	formsStay     = "; form-action 'self'"
+	maxFormBytes  = 1 << 20
 )
 
 // Tools calls a tool for a caller.
@@ -42,6 +43,8 @@ type Options struct {
 	Tools       Tools
 	Tokens      *auth.Tokens
 	Throttle    *auth.Throttle
+	// OAuth is nil unless the hub signs clients in.
+	OAuth *oauth.Server
 	// PublicURL is the address of a reverse proxy, if there is one.
 	PublicURL string
 	Log       *slog.Logger
@@ -61,9 +64,12 @@ func New(opts Options) http.Handler {
 	if public, err := url.Parse(opts.PublicURL); err == nil && protection.AddTrustedOrigin(public.Scheme+"://"+public.Host) == nil {
 		b.public = *public
 	}
-	routes := protection.Handler(http.MaxBytesHandler(b.routes(), maxFormBytes))
+	protection.SetDenyHandler(b.open(func(*visit) error {
+		return refuse(api.Forbidden, "the form was sent from another site, so nothing was changed (access_denied)", "Use the board's own page")
+	}))
+	routes := http.MaxBytesHandler(protection.Handler(b.routes()), maxFormBytes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("Content-Security-Policy", contentPolicy+formsStay)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		routes.ServeHTTP(w, r)
@@ -89,6 +95,11 @@ func (b *server) routes() http.Handler {
 	mux.Handle("GET /workers", b.signedIn((*visit).workers))
 	mux.Handle("GET /runs", b.signedIn((*visit).runs))
 	mux.Handle("GET /run", b.signedIn((*visit).run))
+	mux.Handle("GET /tokens", b.signedIn((*visit).tokens))
+	if b.OAuth != nil {
+		mux.Handle("GET "+oauth.AuthorizePath, b.signedIn((*visit).consent))
+		mux.Handle("POST "+oauth.AuthorizePath, b.signedIn((*visit).consent))
+	}
 
 	mux.Handle("POST /new", b.signedIn((*visit).addIssue))
 	for name, c := range controls() {

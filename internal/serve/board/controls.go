@@ -24,6 +24,8 @@ func controls() map[string]control {
 		"answer":  (*visit).answer,
 		"reply":   (*visit).answerIssue,
 
+		"revokegrant": (*visit).revokeGrant,
+
 		"addmerge":     (*visit).addMerge,
 		"removemerge":  (*visit).removeMerge,
 		"pausemerges":  (*visit).pauseMerges,

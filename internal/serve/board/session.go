@@ -12,6 +12,7 @@ import (
 
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/serve/oauth"
 	"github.com/leasehub/leasehub/internal/serve/refusal"
 	"github.com/leasehub/leasehub/internal/text"
 )
@@ -28,7 +29,11 @@ func (b *server) signedIn(serve func(*visit) error) http.Handler {
 		case !errors.Is(err, api.Unauthorized):
 			return err
 		case v.r.Method == http.MethodPost:
-			return v.render(http.StatusUnauthorized, signInPage("You were signed out, so nothing was changed.", v.value("back")))
+			back := v.value("back")
+			if v.r.URL.Path == oauth.AuthorizePath {
+				back = v.here()
+			}
+			return v.askToSignIn(http.StatusUnauthorized, "You were signed out, so nothing was changed.", back)
 		case v.r.URL.RequestURI() == "/":
 			v.redirect("signin")
 		default:
@@ -38,15 +43,22 @@ func (b *server) signedIn(serve func(*visit) error) http.Handler {
 	})
 }
 
-type signInView struct{ Problem, Back string }
+type signInView struct {
+	Problem, Back string
+	ForClient     bool // the consent page comes next
+}
 
-func signInPage(problem, back string) page[signInView] {
-	return page[signInView]{Name: "signin", Title: "Sign in", Content: signInView{problem, back}}
+func (v *visit) askToSignIn(status int, problem, back string) error {
+	forClient := strings.HasPrefix(back, "."+oauth.AuthorizePath+"?")
+	if forClient {
+		v.letFormsLeave()
+	}
+	return v.render(status, page[signInView]{Name: "signin", Title: "Sign in", Content: signInView{problem, back, forClient}})
 }
 
 func (v *visit) showSignIn() error {
 	if v.value("code") == "" || v.r.Method == http.MethodHead { // A link checker must not spend it.
-		return v.render(http.StatusOK, signInPage("", v.value("back")))
+		return v.askToSignIn(http.StatusOK, "", v.value("back"))
 	}
 	session, err := v.Tokens.RedeemLinkCode(v.ctx(), v.value("code"))
 	if _, stranger := v.Tokens.Session(v.ctx(), v.cookie("session")); err != nil && stranger == nil {
@@ -70,7 +82,7 @@ func (v *visit) signIn() error {
 func (v *visit) admit(session string, err error) error {
 	if err != nil {
 		status, problem := v.explain(err)
-		return v.render(status, signInPage(problem, v.value("back")))
+		return v.askToSignIn(status, problem, v.value("back"))
 	}
 	v.setCookie("session", session, auth.SessionLife)
 	v.goBack()
@@ -101,7 +113,7 @@ func (b *server) serveLink(w http.ResponseWriter, r *http.Request) {
 		code, err = b.Tokens.NewLinkCode(r.Context(), caller)
 	}
 	if err != nil {
-		refusal.Send(w, "Bearer", refusal.Of(b.Log, r.URL.Path, err))
+		refusal.Send(w, refusal.Bearer, refusal.Of(b.Log, r.URL.Path, err))
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")

@@ -69,7 +69,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s := &session{Gateway: g, w: w, r: r}
 	if err := s.serve(r.Context()); err != nil {
-		refusal.Send(w, "Basic", s.explain(err)) // Git prints a reply in plain text.
+		refusal.Send(w, refusal.Basic, s.explain(err)) // Git prints a reply in plain text.
 	}
 }
 

@@ -77,7 +77,7 @@ func (m *Metrics) CountCall(tool string, took time.Duration, code api.Code) {
 func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	inReach, queues, err := m.projectsFor(r)
 	if err != nil {
-		refusal.Send(w, "Bearer", refusal.Of(m.log, r.URL.Path, err))
+		refusal.Send(w, refusal.Bearer, refusal.Of(m.log, r.URL.Path, err))
 		return
 	}
 	own := prometheus.NewRegistry()

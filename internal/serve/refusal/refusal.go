@@ -56,11 +56,16 @@ func Status(code api.Code) int {
 	return http.StatusServiceUnavailable
 }
 
-// Send answers in plain text. A caller who lacks a good token is asked for one by a
-// scheme, Bearer or Basic.
-func Send(w http.ResponseWriter, scheme string, refused *api.Error) {
+// The challenges with which a token is asked for.
+const (
+	Bearer = `Bearer realm="leasehub"`
+	Basic  = `Basic realm="leasehub"`
+)
+
+// Send answers in plain text. A caller who lacks a good token gets the challenge.
+func Send(w http.ResponseWriter, challenge string, refused *api.Error) {
 	if refused.Code == api.Unauthorized {
-		w.Header().Set("WWW-Authenticate", scheme+` realm="leasehub"`)
+		w.Header().Set("WWW-Authenticate", challenge)
 	}
 	api.WriteError(w, Status(refused.Code), refused)
 }

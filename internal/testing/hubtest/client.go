@@ -80,6 +80,9 @@ type Result struct {
 	t testing.TB
 }
 
+// Parse makes a Result of JSON that has come another way.
+func (s *Site) Parse(document string) Result { return Result{gjson.Parse(document), s.TB} }
+
 // Want checks the value at a path, and returns the result for the next check.
 func (r Result) Want(path, want string) Result {
 	r.t.Helper()
