@@ -36,12 +36,6 @@ func (c *Client) CreatePullRequest(ctx context.Context, p forge.NewPullRequest) 
 	if err := rest.CheckNewPull(p); err != nil {
 		return forge.PullRequest{}, err
 	}
-	// GitHub would only call a missing branch invalid.
-	for _, branch := range []string{p.Head, p.Base} {
-		if _, err := c.GetBranch(ctx, branch); err != nil {
-			return forge.PullRequest{}, err
-		}
-	}
 	created, err := call[pull](ctx, c, request{
 		method: http.MethodPost,
 		url:    c.path("pulls"),
@@ -50,6 +44,13 @@ func (c *Client) CreatePullRequest(ctx context.Context, p forge.NewPullRequest) 
 	})
 	if rest.Refused(err, http.StatusUnprocessableEntity, "already exists") {
 		return forge.PullRequest{}, fmt.Errorf("%w: %s already has an open pull request into %s", forge.ErrConflict, p.Head, p.Base)
+	}
+	if rest.Status(err) == http.StatusUnprocessableEntity { // GitHub only calls a missing branch invalid.
+		for _, branch := range []string{p.Head, p.Base} {
+			if _, missing := c.GetBranch(ctx, branch); missing != nil {
+				return forge.PullRequest{}, missing
+			}
+		}
 	}
 	if err != nil {
 		return forge.PullRequest{}, c.explainCode(ctx, err)

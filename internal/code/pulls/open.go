@@ -57,7 +57,7 @@ func (s *Service) due(ctx context.Context, list ...*projects.Project) ([]request
 		}
 		args := store.Args{tx.Now()}
 		query := selectRequests + `WHERE due_at <= $1 AND NOT permanent AND project IN ` + store.In(&args, projects.Keys(list)) + ` AND ` + branchDelivered
-		return store.All(tx, scanRequest, query+` ORDER BY due_at, number`, args...)
+		return store.All(tx, scanRequest, query+` ORDER BY due_at, enqueued_at, number`, args...)
 	})
 }
 
@@ -159,8 +159,16 @@ func (s *Service) settle(tx *store.Tx, r request, prNumber int, failure error) e
 	before := r.problem
 	r.problem = "no pull request is open yet: " + text.Shorten(text.Line(failure.Error()), 1000)
 	r.permanent = errors.Is(failure, errBranchDeleted) || errors.Is(failure, forge.ErrRejected)
-	current, err := tx.Changed(`UPDATE pull_outbox SET due_at = $4, problem = $5, permanent = $6`+same,
-		r.project, r.issue, r.head, tx.Now().Add(loop.Forge.Delay(r.tries, failure)), r.problem, r.permanent)
+	dueAt, tries := tx.Now().Add(loop.Forge.Delay(r.tries, failure)), r.tries+1
+	if _, limited := errors.AsType[*forge.RateLimitError](failure); limited && !errors.Is(failure, forge.ErrOutcomeUnknown) {
+		// Nothing was made, so the next try need not look for it. The others would only meet the same limit.
+		tries = r.tries
+		if err := tx.Exec(`UPDATE pull_outbox SET due_at = $2, problem = $3 WHERE project = $1 AND due_at < $2 AND NOT permanent`, r.project, dueAt, r.problem); err != nil {
+			return err
+		}
+	}
+	current, err := tx.Changed(`UPDATE pull_outbox SET due_at = $4, problem = $5, permanent = $6, tries = $7`+same,
+		r.project, r.issue, r.head, dueAt, r.problem, r.permanent, tries)
 	switch {
 	case !current:
 	case r.permanent:

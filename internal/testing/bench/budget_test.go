@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -42,35 +43,48 @@ func BenchmarkIssuesLandedWithinGitHubsLimits(b *testing.B) {
 			repo.Config.NoStatusComment = !statusComment
 			repo.GitHub.Server.LimitAsGitHub()
 
-			var landed int
+			var landed, charged, refused int
 			onFakeClock(b, func(t *testing.T) {
 				f := startBudgetFleet(t, repo, heads)
 				for hour := 1; hour <= *budgetHours; hour++ {
+					repo.Proxy.Reset()
 					time.Sleep(time.Hour)
-					before := landed
+					before, spent := landed, tallyRequests(repo.Proxy.Requests())
 					landed = f.count(`SELECT count(*) FROM issues WHERE landed_at <> 0`)
+					charged, refused = charged+spent.charged, refused+spent.refused
 					b.ReportMetric(float64(landed-before), fmt.Sprint("landed-in-hour-", hour))
+					b.Logf("hour %d: %v", hour, spent.byRoute)
 				}
 				b.ReportMetric(float64(f.count(`SELECT count(*) FROM outbox`)), "issues-lagging")
 			})
-
-			var charged, writes, refused float64
-			for _, r := range repo.Proxy.Requests() {
-				switch {
-				case r.Status == http.StatusForbidden:
-					refused++
-				case r.Status != http.StatusNotModified:
-					if charged++; r.Method != http.MethodGet {
-						writes++
-					}
-				}
-			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(charged/float64(landed), "requests/landing")
-			b.ReportMetric(writes/float64(landed), "writes/landing")
-			b.ReportMetric(refused, "refused")
+			b.ReportMetric(float64(charged)/float64(landed), "charged/landing")
+			b.ReportMetric(float64(refused), "refused")
 		})
 	}
+}
+
+// requestTally counts the requests that GitHub charges to the hourly limit, and those that it has refused.
+type requestTally struct {
+	charged, refused int
+	byRoute          map[string]int
+}
+
+var varyingPart = regexp.MustCompile(`^.*/repos/[^/]+/[^/]+|/[0-9a-f]{40}|/(issue-|queue/.*)?\d+[^/]*`)
+
+func tallyRequests(requests []forgetest.Request) requestTally {
+	tally := requestTally{byRoute: make(map[string]int)}
+	for _, r := range requests {
+		switch {
+		case r.Status == http.StatusForbidden:
+			tally.refused++
+		case r.Status != http.StatusNotModified && strings.Contains(r.Path, "/repos/"):
+			tally.charged++
+			route, _, _ := strings.Cut(r.Path, "?")
+			tally.byRoute[r.Method+" "+varyingPart.ReplaceAllString(route, "/")]++
+		}
+	}
+	return tally
 }
 
 // onFakeClock makes the test that synctest asks for, as it takes no benchmark.
@@ -123,7 +137,10 @@ func startBudgetFleet(t *testing.T, repo *forgetest.Repo, heads map[int]string) 
 	f.hub = coordinator.New(f.db, registry, config.Defaults(), slog.New(slog.DiscardHandler))
 
 	var running sync.WaitGroup
-	t.Cleanup(running.Wait)
+	t.Cleanup(func() {
+		running.Wait()
+		time.Sleep(time.Hour) // The timers of the requests that were cut short must end before the clock does.
+	})
 	running.Go(func() { f.hub.Run(ctx) })
 	running.Go(func() { f.merge(ctx) })
 	running.Go(func() {

@@ -82,6 +82,9 @@ func (r queueRun) drain(b *testing.B, name string) float64 {
 	b.ReportMetric(landings/took.Hours(), name+"-landings/h")
 	b.ReportMetric(float64(len(r.ci.Runs()))/landings, name+"-CI-runs/landing")
 	b.ReportMetric(float64(len(r.Forge.Proxy.Requests()))/landings, name+"-requests/landing")
+	spent := tallyRequests(r.Forge.Proxy.Requests())
+	b.ReportMetric(float64(spent.charged)/landings, name+"-charged/landing")
+	b.Logf("%s: %v", name, spent.byRoute)
 	return landings / took.Hours()
 }
 
