@@ -229,6 +229,9 @@ func Create(ctx context.Context, manager forge.PullRequestManager, pull forge.Ne
 		if i := slices.IndexFunc(open, func(listed forge.PullRequest) bool { return listed.Head == pull.Head }); i >= 0 {
 			return open[i].Number, nil
 		}
+		if err != nil && errors.Is(failure, forge.ErrOutcomeUnknown) {
+			return 0, fmt.Errorf("%w, and then: %w", failure, err)
+		}
 		if !more || err != nil {
 			return 0, cmp.Or(err, fmt.Errorf("%w: it does not list the pull request from %s", forge.ErrUnavailable, pull.Head))
 		}

@@ -134,6 +134,40 @@ func TestALostReplyOpensNoSecondPullRequest(t *testing.T) {
 	}
 }
 
+func TestARateLimitCostsOneRequestHoweverManyPullRequestsWait(t *testing.T) {
+	t.Parallel()
+	h := newLeader(t)
+	for range 3 {
+		complete(t, h)
+	}
+	h.Forge.Proxy.Reset()
+	h.Forge.Proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if r.Method != http.MethodPost {
+			forward.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	openDue(t, h)
+	h.Forge.Proxy.Intercept(nil)
+	testenv.Eventually(t, func() error {
+		if opened := len(openDue(t, h)); opened < 3 {
+			return fmt.Errorf("%d are open", opened)
+		}
+		return nil
+	})
+	var charged []string
+	for _, r := range h.Forge.Proxy.Requests() {
+		if r.Status != http.StatusNotModified && (strings.HasSuffix(r.Path, "/pulls") || strings.Contains(r.Path, "/git/ref/")) {
+			charged = append(charged, fmt.Sprint(r.Method, " ", r.Status))
+		}
+	}
+	if got := strings.Join(charged, ", "); got != "POST 429, POST 201, POST 201, POST 201" {
+		t.Errorf("the requests were %s", got)
+	}
+}
+
 func TestANewClaimCancelsAPullRequestThatIsYetToBeOpened(t *testing.T) {
 	t.Parallel()
 	h := newLeader(t)

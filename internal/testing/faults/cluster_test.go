@@ -18,6 +18,7 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
+	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 	"github.com/leasehub/leasehub/internal/testing/hubtest"
 )
@@ -33,6 +34,7 @@ type cluster struct {
 	*hubtest.Site
 	size
 	repo *forgetest.Repo
+	ci   *forgetest.CI
 	hubs []*hub
 	// lossy makes the network between workers and hubs lose replies.
 	lossy atomic.Bool
@@ -50,9 +52,13 @@ func newCluster(t *testing.T, database string, hubs int, size size) *cluster {
 		}
 		c.repo.Open(t, labels...)
 	}
+	for range c.later {
+		c.repo.Open(t)
+	}
+	c.ci = c.repo.StartCI(t, forgetest.CIOptions{Branches: branches.InQueue})
 	c.contested.Store(1)
-	c.Settings += fmt.Sprintf("lease: {ttl: %v, max_attempts: 1000000}\nruns_url: %s\n", ttl, runsURL)
-	c.List(c.repo.Config, fmt.Sprintf("review: {approvals: %d}", approvals))
+	c.Settings += fmt.Sprintf("lease: {ttl: %v, max_attempts: 1000000, max_rounds: 1000}\nruns_url: %s\n", ttl, runsURL)
+	c.List(c.repo.Config, fmt.Sprintf("review: {approvals: %d}", approvals), "merge_queue: {checks: [ci]}", "policy: {tiers: {merge_pr: 2}}")
 	replica, err := os.ReadFile(c.ConfigPath)
 	c.OK(err)
 	c.Settings += "public_url: " + runsURL + "\n"
@@ -88,12 +94,12 @@ type task int
 const (
 	endless task = iota // never completed, so that the queue cannot run dry
 	plain               // completed sooner or later
-	coding              // completed with a commit, which opens a pull request
+	coding              // completed with a commit, which is reviewed, perhaps turned down, and lands
 )
 
-func taskOf(issue int) task {
+func (s size) taskOf(issue int) task {
 	switch {
-	case issue%8 == 2:
+	case issue%8 == 2 || issue > s.issues:
 		return coding
 	case issue%2 == 0:
 		return plain
@@ -104,7 +110,7 @@ func taskOf(issue int) task {
 // route returns the URL of any hub that is in service and can take the call, or "".
 func (c *cluster) route(op operation) string {
 	able := c.hubs
-	if op.tool == writeFile || op.tool == complete && !op.review && taskOf(op.issue) == coding {
+	if op.tool == writeFile || op.tool == complete && !op.review && c.taskOf(op.issue) == coding {
 		able = able[:1]
 	}
 	for _, i := range rand.Perm(len(able)) {

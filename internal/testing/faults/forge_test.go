@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/code/branches"
@@ -19,10 +20,11 @@ type storedLease struct {
 	issue, pull           int
 	caller                string
 	review                bool
+	claimedAt             time.Time
 }
 
-// awaitCalm waits until every lease has ended and no write to the forge is pending. It
-// returns the leases by name.
+// awaitCalm waits until every lease has ended, all approved work has landed, and no write to
+// the forge is pending. It returns the leases by name.
 func awaitCalm(c *cluster) map[string]storedLease {
 	testenv.Eventually(c, func() error {
 		return c.DB.Read(c.Context(), func(tx *store.Tx) error {
@@ -31,6 +33,8 @@ func awaitCalm(c *cluster) map[string]storedLease {
 				UNION ALL SELECT 'the outbox of #' || number || ' ' || problem FROM outbox
 				UNION ALL SELECT 'the pull request of #' || number || ' ' || problem FROM pull_outbox
 				UNION ALL SELECT 'a post of #' || number || ' ' || problem FROM pull_posts
+				UNION ALL SELECT 'the landing of ' || r.number || ' ' || coalesce(reason, '') FROM review_requests r
+					LEFT JOIN merge_entries e ON e.issue = r.number WHERE r.state = 'approved'
 				UNION ALL SELECT 'the branch of #' || number || ' ' || problem FROM branches WHERE state <> 'delivered'`)
 			if len(left) > 0 {
 				return fmt.Errorf("waiting for %q", left)
@@ -40,9 +44,9 @@ func awaitCalm(c *cluster) map[string]storedLease {
 	})
 	all, err := store.Get(c.Context(), c.DB, func(tx *store.Tx) ([]storedLease, error) {
 		return store.All(tx, func(row store.Row) (l storedLease, err error) {
-			err = row.Scan(&l.name, &l.outcome, &l.commit, &l.issue, &l.pull, &l.caller, &l.review)
+			err = row.Scan(&l.name, &l.outcome, &l.commit, &l.issue, &l.pull, &l.caller, &l.review, &l.claimedAt)
 			return l, err
-		}, `SELECT worker, outcome, last_commit, number, pr_number, caller_id, is_review FROM leases`)
+		}, `SELECT worker, outcome, last_commit, number, pr_number, caller_id, is_review, claimed_at FROM leases`)
 	})
 	c.OK(err)
 	leases := make(map[string]storedLease)
@@ -59,20 +63,13 @@ func awaitCalm(c *cluster) map[string]storedLease {
 }
 
 // compareForge checks that the forge shows what the store says, and each thing once.
-func compareForge(c *cluster, h *history, leases map[string]storedLease) (comments, pulls int) {
-	completions := make(map[int]storedLease)
-	for _, l := range leases {
-		if l.outcome == completed && !l.review {
-			completions[l.issue] = l
-		}
-	}
+func compareForge(c *cluster, h *history, fates map[int]fate) (comments, pulls int) {
 	threads := make(map[int][]forge.Comment)
-	for number := 1; number <= c.issues; number++ {
+	for number := 1; number <= c.issues+c.later; number++ {
 		thread, err := c.repo.Tracker.ListComments(c.Context(), number)
 		c.OK(err)
 		threads[number], comments = thread, comments+len(thread)
-		_, done := completions[number]
-		compareIssue(c, number, done, thread)
+		compareIssue(c, number, fates[number].status(), thread)
 	}
 	for _, op := range h.operations {
 		if op.tool != addComment {
@@ -82,20 +79,17 @@ func compareForge(c *cluster, h *history, leases map[string]storedLease) (commen
 			c.Errorf("#%d: %v, and the forge has it %d times", op.issue, op, n)
 		}
 	}
-	return comments, comparePulls(c, completions)
+	return comments, comparePulls(c, fates)
 }
 
-func compareIssue(c *cluster, number int, done bool, thread []forge.Comment) {
+func compareIssue(c *cluster, number int, want string, thread []forge.Comment) {
 	var status, note string
 	c.OK(c.DB.Read(c.Context(), func(tx *store.Tx) error {
 		return tx.QueryRow(`SELECT status, note FROM issues WHERE number = $1`, number).Scan(&status, &note)
 	}))
-	want := "queued"
-	if done {
-		want = "needs-qc"
-	}
-	if labels := slices.DeleteFunc(c.repo.Issue(c, number).Labels, isLock); status != want || !slices.Equal(labels, []string{"status:" + want}) {
-		c.Errorf("#%d should be %s, but the store says %q and the forge %q", number, want, status, labels)
+	shown := c.repo.Issue(c, number)
+	if labels := slices.DeleteFunc(shown.Labels, isLock); status != want || !slices.Equal(labels, []string{"status:" + want}) || shown.Open == (want == "done") {
+		c.Errorf("#%d should be %s, but the store says %q, and the forge %q with open = %v", number, want, status, labels, shown.Open)
 	}
 	notes := containing(thread, "<!-- leasehub:status ")
 	if len(notes) > 1 || note != "" && (len(notes) == 0 || !strings.HasSuffix(notes[0], note)) {
@@ -114,8 +108,9 @@ func containing(thread []forge.Comment, words string) (bodies []string) {
 	return bodies
 }
 
-// comparePulls wants one pull request, at the commit, for each completion that had one.
-func comparePulls(c *cluster, completions map[int]storedLease) (count int) {
+// comparePulls wants one pull request for each issue that was completed with a commit. It is at
+// that commit, unless a later holder may have pushed.
+func comparePulls(c *cluster, fates map[int]fate) (count int) {
 	heads := make(map[string][]string)
 	for page, more := 1, true; more; page++ {
 		var pulls []forge.PullRequest
@@ -127,8 +122,9 @@ func comparePulls(c *cluster, completions map[int]storedLease) (count int) {
 		}
 		count += len(pulls)
 	}
-	for number := 1; number <= c.issues; number++ {
-		if got, want := heads[branches.Name(number)], strings.Fields(completions[number].commit); !slices.Equal(got, want) {
+	for number := 1; number <= c.issues+c.later; number++ {
+		got, want := heads[branches.Name(number)], strings.Fields(fates[number].work.commit)
+		if len(got) != len(want) || !fates[number].turnedDown && !slices.Equal(got, want) {
 			c.Errorf("#%d has pull requests at %q, want %q", number, got, want)
 		}
 	}

@@ -2,7 +2,8 @@
 
 // Package faults tests the hub's promises while things break. Workers call real hub
 // processes, faults strike the hubs and the forge, and every call is recorded. The
-// history must then fit a small model of a lease, and the forge must match the store.
+// history must then fit a small model of a lease, the forge must match the store, and the
+// default branch must have just the work that its reviewers approved.
 package faults
 
 import (
@@ -20,7 +21,7 @@ import (
 )
 
 var (
-	soak = flag.Bool("soak", false, "run 100,000 operations and 200 faults in all")
+	soak = flag.Bool("soak", false, "run 1,000,000 operations and 2,000 faults in all")
 	seed = flag.Uint64("seed", 1, "decides what the workers do and which faults strike, though not their timing; 0 picks one")
 )
 
@@ -40,15 +41,16 @@ func TestMain(m *testing.M) {
 // size is that of a run on one database. A slow machine only takes longer over it.
 type size struct {
 	issues     int // numbered from 1, and all queued at first
+	later      int // more issues, which are queued one by one, so that work lands all the way through
 	heartbeats int // at most, under one lease
 	operations int // at least, that are answered and checked
 	faults     int // at least
 }
 
 func TestLeasesHoldUnderFaults(t *testing.T) {
-	asked := size{issues: 24, heartbeats: 8, operations: 1000, faults: 10}
+	asked := size{issues: 24, later: 1, heartbeats: 8, operations: 1000, faults: 10}
 	if *soak {
-		asked = size{issues: 200, heartbeats: 40, operations: 50_000, faults: 100}
+		asked = size{issues: 120, later: 125, heartbeats: 80, operations: 500_000, faults: 1000}
 	}
 	t.Run("one hub on SQLite", func(t *testing.T) {
 		t.Parallel()
@@ -68,7 +70,8 @@ func run(c *cluster) {
 	struck := storm(c, h)
 	leases := awaitCalm(c)
 	checked := h.check(c, leases)
-	comments, pulls := compareForge(c, h, leases)
+	fates := fatesOf(leases)
+	comments, pulls := compareForge(c, h, fates)
 
 	outcomes := tally{}
 	for _, l := range leases {
@@ -78,7 +81,7 @@ func run(c *cluster) {
 	c.Logf("faults: %v", struck)
 	c.Logf("leases: %v", outcomes)
 	c.Logf("%d verdicts, %d turns at the lock", checkReviews(c, leases), checkLocks(c))
-	c.Logf("on the forge: %d comments, %d pull requests", comments, pulls)
+	c.Logf("on the forge: %d comments, %d pull requests, %d landings", comments, pulls, checkLandings(c, fates))
 }
 
 // storm runs the workers and the faults until there have been enough of both. It
@@ -94,9 +97,12 @@ func storm(c *cluster, h *history) tally {
 	}
 
 	n := &nemesis{cluster: c, rand: rand.New(rand.NewPCG(*seed, workers)), struck: tally{}}
-	for n.struck.total() < c.faults {
+	for queued := 0; n.struck.total() < c.faults; {
+		for ; queued*c.faults <= n.struck.total()*c.later && queued < c.later; queued++ {
+			testenv.Eventually(c, func() error { return c.repo.Tracker.AddLabel(ctx, c.issues+queued+1, "status:queued") })
+		}
 		n.strike() // with two faults
-		h.awaitProgress(c, 2*c.operations/c.faults)
+		h.awaitProgress(c, c.operations*n.struck.total()/c.faults)
 	}
 	awaitVariety(c)
 	return n.struck
@@ -106,11 +112,10 @@ func storm(c *cluster, h *history) tally {
 func awaitVariety(c *cluster) {
 	testenv.Eventually(c, func() error {
 		return c.DB.Read(c.Context(), func(tx *store.Tx) error {
-			var outcomes, commits, verdicts int
-			err := tx.QueryRow(`SELECT count(DISTINCT outcome), count(nullif(last_commit, '')), (SELECT count(*) FROM verdicts) FROM leases WHERE ended_at <> 0`).
-				Scan(&outcomes, &commits, &verdicts)
-			if err == nil && (outcomes < 3 || commits == 0 || verdicts == 0) {
-				return errors.New("leases have yet to end in each way")
+			var outcomes, landings int
+			err := tx.QueryRow(`SELECT count(DISTINCT outcome), (SELECT count(*) FROM issues WHERE landed_at <> 0) FROM leases WHERE ended_at <> 0`).Scan(&outcomes, &landings)
+			if err == nil && (outcomes < 3 || landings == 0) {
+				return errors.New("leases have yet to end in each way, or work to land")
 			}
 			return err
 		})

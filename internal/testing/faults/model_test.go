@@ -77,7 +77,7 @@ func (op operation) String() string {
 type issue struct {
 	holder string            // the live lease, if any
 	ended  map[string]string // the outcome of each lease before
-	done   bool
+	done   bool              // completed, and not turned down since
 }
 
 // apply is the specification: what a call answers, and what it leaves.
@@ -88,7 +88,7 @@ func (is issue) apply(op operation) (answer string, next issue) {
 	case op.tool == getClaim:
 		return heldBy(is.holder), is
 	case outcome != "" && holds:
-		return outcome, is.end(outcome)
+		return outcome, is.end(outcome, op.review && turnsDown(op.lease))
 	case outcome != "" && is.ended[op.lease] == outcome:
 		return outcome, is
 	case op.tool == heartbeat && holds:
@@ -107,10 +107,13 @@ func (is issue) apply(op operation) (answer string, next issue) {
 	return claimed, issue{holder: op.lease, ended: is.ended, done: is.done}
 }
 
-func (is issue) end(outcome string) issue {
-	ended := map[string]string{is.holder: outcome}
-	maps.Copy(ended, is.ended)
-	return issue{ended: ended, done: is.done || outcome == completed}
+func (is issue) end(outcome string, turnsDown bool) issue {
+	next := issue{ended: map[string]string{is.holder: outcome}, done: is.done}
+	maps.Copy(next.ended, is.ended)
+	if outcome == completed {
+		next.done = !turnsDown
+	}
+	return next
 }
 
 // model is that of one issue, since no call touches two.
@@ -123,7 +126,7 @@ var model = porcupine.Model{
 	},
 	Equal: func(x, y any) bool {
 		a, b := x.(issue), y.(issue)
-		return a.holder == b.holder && maps.Equal(a.ended, b.ended)
+		return a.holder == b.holder && a.done == b.done && maps.Equal(a.ended, b.ended)
 	},
 	DescribeOperation: func(op, _ any) string { return op.(operation).String() },
 	DescribeState:     func(state any) string { return heldBy(state.(issue).holder) },

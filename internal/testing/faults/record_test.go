@@ -37,12 +37,12 @@ func (h *history) answered() int {
 	return h.answers
 }
 
-// awaitProgress waits for n more answers, which shows that the hubs have recovered.
-func (h *history) awaitProgress(c *cluster, n int) {
-	goal := h.answered() + n
+// awaitProgress waits for a total of answers, and for enough new ones to show that the hubs have recovered.
+func (h *history) awaitProgress(c *cluster, total int) {
+	goal := max(total, h.answered()+100)
 	testenv.Eventually(c, func() error {
 		if short := goal - h.answered(); short > 0 {
-			return fmt.Errorf("%d of %d calls have yet to be answered", short, n)
+			return fmt.Errorf("%d calls have yet to be answered", short)
 		}
 		return nil
 	})

@@ -4,6 +4,7 @@ package faults
 
 import (
 	"fmt"
+	"hash/crc32"
 	"strings"
 
 	"github.com/leasehub/leasehub/internal/events"
@@ -11,13 +12,16 @@ import (
 )
 
 // approvals is how many each pull request needs.
-const approvals = 3
+const approvals = 2
 
 // locked reports whether an issue is one of those that share a lock. None of them is ever completed.
 func locked(issue int) bool { return issue%4 == 3 }
 
 // verdict is the summary that is given under a review's lease.
-func verdict(lease string) string { return "Approved under " + lease + "." }
+func verdict(lease string) string { return "Judged under " + lease + "." }
+
+// turnsDown reports whether a review's lease is one of those that ask for changes.
+func turnsDown(lease string) bool { return crc32.ChecksumIEEE([]byte(lease))%8 == 0 }
 
 // checkLocks fails if two issues that share the lock were leased at once. A claim sees
 // the last holder's ending committed, so the history has them in that order.
@@ -42,29 +46,27 @@ func checkLocks(c *cluster) (turns int) {
 	return turns
 }
 
-// checkReviews fails unless each pull request was reviewed by others than its author, by
-// each of them once, and no more often than asked, and the forge has each verdict once.
+// checkReviews fails unless each commit was reviewed by others than its authors, by each
+// of them once, and no more often than asked, and the forge has each verdict once.
 func checkReviews(c *cluster, leases map[string]storedLease) (verdicts int) {
-	excluded, given := make(map[string]bool), make(map[int]int)
-	pair := func(l storedLease) string { return fmt.Sprint(l.caller, "#", l.issue) }
-	for _, l := range leases {
-		if !l.review && l.outcome == completed {
-			excluded[pair(l)] = true
-		}
-	}
-	for _, l := range leases {
-		if l.review && excluded[pair(l)] {
+	type voice struct{ caller, of string }
+	authors, spoken, given := make(map[voice]bool), make(map[voice]bool), make(map[string]int)
+	for _, l := range inOrder(leases) {
+		onIssue := voice{l.caller, fmt.Sprint(l.issue)}
+		if l.review && authors[onIssue] {
 			c.Errorf("#%d: the review %s went to its author", l.issue, l.name)
 		}
-	}
-	for _, l := range leases {
-		if !l.review || l.outcome != completed {
+		if l.outcome != completed {
 			continue
 		}
-		if given[l.issue]++; excluded[pair(l)] || given[l.issue] > approvals {
+		if !l.review {
+			authors[onIssue] = true
+			continue
+		}
+		if given[l.commit]++; spoken[voice{l.caller, l.commit}] || given[l.commit] > approvals {
 			c.Errorf("#%d: the verdict of %s is one too many", l.issue, l.name)
 		}
-		excluded[pair(l)], verdicts = true, verdicts+1
+		spoken[voice{l.caller, l.commit}], verdicts = true, verdicts+1
 		remarks, err := c.repo.Pulls.ListRemarks(c.Context(), l.pull)
 		c.OK(err)
 		var posted int

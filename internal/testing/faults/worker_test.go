@@ -99,12 +99,12 @@ func (w *worker) hold(l lease) {
 		})
 	}
 	switch {
-	case taskOf(l.issue) == coding && !l.review:
+	case w.cluster.taskOf(l.issue) == coding && !l.review:
 		w.publish(l)
 	case w.oneIn(12): // Left to expire.
 	case l.review && w.oneIn(2):
-		w.approve(l)
-	case taskOf(l.issue) == plain && w.oneIn(3):
+		w.judge(l)
+	case w.cluster.taskOf(l.issue) == plain && w.oneIn(3):
 		w.under(l, complete, arguments{})
 	default:
 		w.under(l, release, arguments{Reason: "enough"})
@@ -125,14 +125,18 @@ func (w *worker) publish(l lease) {
 			}
 		}
 	})
-	file := arguments{Branch: l.branch, Path: l.name + ".txt", Content: l.name}
+	file := arguments{Branch: l.branch, Path: fileOf(l.name), Content: l.name}
 	if w.under(l, writeFile, file) == written {
 		w.under(l, complete, arguments{})
 	}
 }
 
-func (w *worker) approve(l lease) {
-	w.under(l, complete, arguments{Verdict: "approve", Summary: verdict(l.name)})
+func (w *worker) judge(l lease) {
+	args := arguments{Verdict: "approve", Summary: verdict(l.name)}
+	if turnsDown(l.name) {
+		args.Verdict = "request_changes"
+	}
+	w.under(l, complete, args)
 }
 
 // remark is the comment that is made under a lease.
@@ -142,8 +146,8 @@ func remark(lease string) string { return "A remark by " + lease + "." }
 func (w *worker) reuse(l lease) {
 	switch {
 	case l.review && w.oneIn(2):
-		w.approve(l)
-	case taskOf(l.issue) == plain && w.oneIn(8):
+		w.judge(l)
+	case w.cluster.taskOf(l.issue) == plain && w.oneIn(8):
 		w.under(l, complete, arguments{})
 	case w.oneIn(4):
 		w.under(l, release, arguments{Reason: "late"})
