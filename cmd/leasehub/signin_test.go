@@ -79,7 +79,7 @@ func signInAndManage(s *hubtest.Site, publicURL string) {
 	person, secret := s.Token(coordinator.Admin)
 	grant := person + " via Pocket b Chat b"
 	chat, tab := startChatClient(s, publicURL+"/mcp"), newBrowser(s)
-	const fitsTheScreen = `document.documentElement.scrollWidth <= innerWidth`
+	const fitsTheScreen = `document.documentElement.scrollWidth <= innerWidth && [...document.querySelectorAll("nav a")].every(a => a.offsetHeight < 50)`
 
 	tab.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate(chat.ask("get_digest {}").Get("sign_in").String()))
 	tab.sees("main", "A client asks to use this hub")

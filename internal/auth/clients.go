@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -21,11 +20,8 @@ const (
 	usedClientLife = 365 * 24 * time.Hour
 )
 
-// The refusals about clients.
-var (
-	ErrTooManyClients = fmt.Errorf("%d registrations wait to be used already", maxUnusedClients)
-	ErrNoSuchClient   = errors.New("this hub has no such client, or its registration has expired")
-)
+// ErrNoSuchClient is the refusal of an id that is not registered.
+var ErrNoSuchClient = errors.New("this hub has no such client, or its registration has expired")
 
 // Client is a program that asks for grants. Nothing vouches for its name.
 type Client struct {
@@ -35,19 +31,16 @@ type Client struct {
 	RedirectURIs []string
 }
 
-// Register stores a client, and returns it with its ID.
+// Register stores a client, and returns it with its ID. The oldest unused one makes room if
+// need be: with a refusal instead, a stranger could keep everyone out for a day.
 func (t *Tokens) Register(ctx context.Context, client Client) (Client, error) {
 	client.ID = "client_" + strings.ToLower(rand.Text())
 	return client, t.db.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Exec(`DELETE FROM clients WHERE expires_at <= $1`, tx.Now()); err != nil {
-			return err
-		}
-		unused, err := store.Column[int](tx.QueryRow(`SELECT count(*) FROM clients WHERE NOT used`))
+		err := tx.Exec(`
+			DELETE FROM clients WHERE expires_at <= $1
+				OR NOT used AND id NOT IN (SELECT id FROM clients WHERE NOT used ORDER BY expires_at DESC LIMIT $2)`, tx.Now(), maxUnusedClients-1)
 		if err != nil {
 			return err
-		}
-		if unused >= maxUnusedClients {
-			return ErrTooManyClients
 		}
 		return tx.Exec(`INSERT INTO clients (id, name, redirect_uris, expires_at) VALUES ($1, $2, $3, $4)`,
 			client.ID, client.Name, client.RedirectURIs, tx.Now().Add(unusedClientLife))

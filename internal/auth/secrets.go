@@ -34,7 +34,6 @@ const (
 type secret struct {
 	token       int64
 	kind        secretKind
-	spent       bool
 	redirectURI string
 	challenge   string
 }
@@ -77,31 +76,43 @@ func (t *Tokens) Refresh(ctx context.Context, refreshToken string, check func(Te
 
 func (t *Tokens) spend(ctx context.Context, kind secretKind, text string, check func(Terms) error) (issued Issued, err error) {
 	invalid := func(why string) error { return fmt.Errorf("the %s is refused, as %w: %s", kind, ErrInvalidGrant, why) }
-	var refusal error
+	const ended = "it is unknown or has expired, or its grant has ended"
+	s, err := t.findSecret(ctx, text)
+	if err != nil || s.kind != kind {
+		return issued, cmp.Or(err, invalid(ended))
+	}
+	var reused error
 	err = t.db.Write(ctx, func(tx *store.Tx) error {
-		// The grant is locked first, so that of two uses at once the later sees the earlier.
-		grant, err := t.findToken(tx, `WHERE id = (SELECT s.token FROM grant_secrets s WHERE s.hash = $1 AND s.kind = $2 AND s.expires_at > $3)`+tx.Dialect().Lock("tokens"),
-			hash(text), kind, tx.Now())
+		grant, err := t.findToken(tx, `WHERE id = $1`+tx.Dialect().Lock("tokens"), s.token)
 		if errors.Is(err, api.Unauthorized) {
-			return invalid("it is unknown or has expired, or its grant has ended")
+			return invalid(ended)
 		} else if err != nil {
-			return err
-		}
-		var s secret
-		if err := tx.QueryRow(`SELECT spent, redirect_uri, challenge FROM grant_secrets WHERE hash = $1`, hash(text)).Scan(&s.spent, &s.redirectURI, &s.challenge); err != nil {
 			return err
 		}
 		if err := check(Terms{grant.ClientID, grant.Role, grant.resource, s.redirectURI, s.challenge}); err != nil {
 			return err
 		}
-		if s.spent {
-			refusal = invalid("it has been used before, so its grant is now revoked")
-			return endGrant(tx, grant.id)
+		if first, err := tx.Changed(`UPDATE grant_secrets SET spent = TRUE WHERE hash = $1 AND NOT spent`, hash(text)); !first {
+			reused = invalid("it has been used before, so " + grant.Name + " is now revoked")
+			return cmp.Or(err, endGrant(tx, grant.id))
 		}
 		issued, err = issue(tx, grant)
-		return cmp.Or(err, tx.Exec(`UPDATE grant_secrets SET spent = TRUE WHERE hash = $1`, hash(text)))
+		return err
 	})
-	return issued, cmp.Or(err, refusal)
+	return issued, cmp.Or(err, reused)
+}
+
+// findSecret returns the zero secret for one that is unknown or has expired. It only reads, so
+// that a stranger's guesses hold up no claim.
+func (t *Tokens) findSecret(ctx context.Context, text string) (s secret, err error) {
+	err = t.db.Read(ctx, func(tx *store.Tx) error {
+		return tx.QueryRow(`SELECT token, kind, redirect_uri, challenge FROM grant_secrets WHERE hash = $1 AND expires_at > $2`, hash(text), tx.Now()).
+			Scan(&s.token, &s.kind, &s.redirectURI, &s.challenge)
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return s, err
 }
 
 // issue gives a locked grant new tokens and a new life, within that of its person's token.
@@ -132,15 +143,14 @@ var ErrOtherClient = errors.New("the token was issued to another client")
 
 // RevokeSecret ends the grant that a client's access or refresh token stands for, if there is one.
 func (t *Tokens) RevokeSecret(ctx context.Context, clientID, text string) error {
+	s, err := t.findSecret(ctx, text)
+	if s.token == 0 {
+		return err
+	}
 	return t.db.Write(ctx, func(tx *store.Tx) error {
-		grant, err := t.scan(tx.QueryRow(selectTokens+`WHERE id = (SELECT s.token FROM grant_secrets s WHERE s.hash = $1)`, hash(text)))
-		switch {
-		case errors.Is(err, sql.ErrNoRows):
-			return nil
-		case err != nil:
-			return err
-		case grant.ClientID != clientID:
-			return ErrOtherClient
+		grant, err := t.scan(tx.QueryRow(selectTokens+`WHERE id = $1`, s.token))
+		if err != nil || grant.ClientID != clientID {
+			return cmp.Or(err, ErrOtherClient)
 		}
 		return endGrant(tx, grant.id)
 	})

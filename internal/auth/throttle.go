@@ -9,9 +9,10 @@ import (
 
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
+	"github.com/leasehub/leasehub/internal/identity"
 )
 
-// Throttle limits each token's requests to this hub, over all transports together.
+// Throttle limits each token's requests to this hub, over all transports and all its grants together.
 type Throttle struct {
 	PerSecond int // 0 for no limit
 
@@ -20,7 +21,7 @@ type Throttle struct {
 
 // Admit reports whether a caller's request may go on, and otherwise has answered it.
 func (t *Throttle) Admit(w http.ResponseWriter, caller coordinator.Caller) bool {
-	if t.PerSecond == 0 || t.bucket(caller.ID).Allow() {
+	if t.PerSecond == 0 || t.bucket(caller).Allow() {
 		return true
 	}
 	refusal := api.NewError(
@@ -32,7 +33,8 @@ func (t *Throttle) Admit(w http.ResponseWriter, caller coordinator.Caller) bool 
 	return false
 }
 
-func (t *Throttle) bucket(callerID string) *rate.Limiter {
+func (t *Throttle) bucket(caller coordinator.Caller) *rate.Limiter {
+	callerID, _ := identity.SplitCallerID(caller.ID)
 	bucket, known := t.buckets.Load(callerID)
 	if !known {
 		bucket, _ = t.buckets.LoadOrStore(callerID, rate.NewLimiter(rate.Limit(t.PerSecond), t.PerSecond))

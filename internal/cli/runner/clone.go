@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/code/worktree"
@@ -54,7 +55,10 @@ func (a *attempt) makeClone(ctx context.Context) error {
 			a.note("the last holder's commit cannot be fetched: " + err.Error())
 		}
 	}
-	return a.fill(ctx, c.cache, c.gateway, a.workDir(), c.start)
+	// The agent can do without what the hub does not serve.
+	return c.cache.Fill(ctx, cachedGateway{c.gateway, a}, a.workDir(), c.start, func(dir string, why error) {
+		a.note(fmt.Sprintf("some files of %s are missing: %v", strings.Replace(dir, a.workDir(), ".", 1), why))
+	})
 }
 
 func (a *attempt) fetch(ctx context.Context) error {
@@ -90,40 +94,21 @@ func need(ctx context.Context, cache *worktree.Copy, from gateway, commit string
 	return cache.FetchCommit(ctx, from, commit)
 }
 
-// fill gives a new checkout its LFS files and submodules. The agent can do without those that the hub does not serve.
-func (a *attempt) fill(ctx context.Context, cache *worktree.Copy, from gateway, dir, commit string) error {
-	if err := cache.FillLFS(ctx, from, dir); forge.Permanent(err) {
-		a.note("some LFS files are only pointers: " + err.Error())
-	} else if err != nil {
-		return err
-	}
-	if _, none := os.Lstat(filepath.Join(dir, ".gitmodules")); none != nil {
-		return nil //nolint:nilerr // It has no submodules.
-	}
-	links, err := cache.Links(ctx, commit)
-	for i := 0; i < len(links) && err == nil; i++ {
-		if err = a.checkoutSubmodule(ctx, from.submodule(links[i].URL), dir, links[i]); forge.Permanent(err) {
-			a.note("the submodule " + links[i].Path + " is left empty: " + err.Error())
-			err = nil
-		}
-	}
-	return err
+// cachedGateway is a repository at the hub, whose submodules go to the runner's cache.
+type cachedGateway struct {
+	gateway
+	attempt *attempt
 }
 
-func (a *attempt) checkoutSubmodule(ctx context.Context, from gateway, parent string, link worktree.Link) error {
-	cache := a.folder.copies.Submodule(cacheKey(a.claim), link.URL)
+// Open implements [worktree.Parent].
+func (g cachedGateway) Open(ctx context.Context, link worktree.Link) (*worktree.Copy, worktree.Parent, error) {
+	cache, from := g.attempt.folder.copies.Submodule(cacheKey(g.attempt.claim), link.URL), g.submodule(link.URL)
 	if cache.Require(ctx, link.Commit) != nil {
 		if err := cache.Fetch(ctx, from); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
-	if err := need(ctx, cache, from, link.Commit); err != nil {
-		return err
-	}
-	if err := cache.CheckoutSubmodule(ctx, parent, link); err != nil {
-		return err
-	}
-	return a.fill(ctx, cache, from, filepath.Join(parent, link.Path), link.Commit)
+	return cache, cachedGateway{from, g.attempt}, need(ctx, cache, from, link.Commit)
 }
 
 // cloneBox returns a sandbox that has the clone as its working folder, and the objects that it borrows.

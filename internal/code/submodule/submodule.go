@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -149,38 +148,16 @@ func (r Repository) Need(ctx context.Context, commit string) error {
 // NeedPinned is Need for the commit that the default branch pins.
 func (r Repository) NeedPinned(ctx context.Context) error { return r.Need(ctx, r.pinned) }
 
-// Fill gives a new checkout of a commit, which no command has had, the contents of its LFS
-// files and its submodules. It reports each part that cannot be had to lacking, and
-// fails only if trying again may help.
+// Fill is [worktree.Copy.Fill] for the repository's copy.
 func (r Repository) Fill(ctx context.Context, dir, commit string, lacking func(dir string, why error)) error {
-	if err := r.Copy.FillLFS(ctx, r, dir); forge.Permanent(err) {
-		lacking(dir, err)
-	} else if err != nil {
-		return err
-	}
-	if _, none := os.Lstat(filepath.Join(dir, ".gitmodules")); none != nil {
-		return nil //nolint:nilerr // It has no submodules.
-	}
-	links, err := r.Copy.Links(ctx, commit)
-	for i := 0; i < len(links) && err == nil; i++ {
-		if err = r.checkout(ctx, dir, links[i], lacking); forge.Permanent(err) {
-			lacking(filepath.Join(dir, links[i].Path), err)
-			err = nil
-		}
-	}
-	return err
+	return r.Copy.Fill(ctx, r, dir, commit, lacking)
 }
 
-func (r Repository) checkout(ctx context.Context, dir string, link worktree.Link, lacking func(string, error)) error {
+// Open implements [worktree.Parent].
+func (r Repository) Open(ctx context.Context, link worktree.Link) (*worktree.Copy, worktree.Parent, error) {
 	sub, err := r.Submodule(ctx, link.URL)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	if err := sub.Need(ctx, link.Commit); err != nil {
-		return err
-	}
-	if err := sub.Copy.CheckoutSubmodule(ctx, dir, link); err != nil {
-		return err
-	}
-	return sub.Fill(ctx, filepath.Join(dir, link.Path), link.Commit, lacking)
+	return sub.Copy, sub, sub.Need(ctx, link.Commit)
 }

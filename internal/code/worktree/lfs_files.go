@@ -30,9 +30,9 @@ var (
 	withoutFilters = []string{"GIT_CONFIG_PARAMETERS='filter.lfs.clean=' 'filter.lfs.smudge=' 'filter.lfs.required=false'"}
 )
 
-// FillLFS replaces the pointers of a new checkout, which no command has had, with their
+// fillLFS replaces the pointers of a new checkout, which no command has had, with their
 // contents. If the forge lacks or refuses some, they stay, and the error is forge.Permanent.
-func (c *Copy) FillLFS(ctx context.Context, source Source, dir string) error {
+func (c *Copy) fillLFS(ctx context.Context, source Source, dir string) error {
 	paths, ids, err := lfsFiles(ctx, dir)
 	if len(paths) == 0 {
 		return err

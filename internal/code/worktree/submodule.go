@@ -87,9 +87,9 @@ func (c *Copy) FetchCommit(ctx context.Context, source Source, commit string) er
 	return unavailable(err)
 }
 
-// CheckoutSubmodule checks the copy out as a submodule of a new checkout, which no
+// checkoutSubmodule checks the copy out as a submodule of a new checkout, which no
 // command has had. The submodule has objects of its own, so a sandbox need not see the copy.
-func (c *Copy) CheckoutSubmodule(ctx context.Context, parent string, link Link) error {
+func (c *Copy) checkoutSubmodule(ctx context.Context, parent string, link Link) error {
 	dir := filepath.Join(parent, link.Path)
 	top, _ := filepath.EvalSymlinks(parent)
 	if resolved, err := filepath.EvalSymlinks(dir); err != nil || resolved != filepath.Join(top, link.Path) {
@@ -109,4 +109,44 @@ func (c *Copy) CheckoutSubmodule(ctx context.Context, parent string, link Link) 
 	}
 	_, err := git.Repo{Dir: parent}.Output(ctx, "config", "submodule."+link.Name+".url", link.URL)
 	return err
+}
+
+// Parent is a Source that leads to its submodules.
+type Parent interface {
+	Source
+	// Open returns the copy of a submodule, once that has the link's commit, and where it comes from.
+	Open(context.Context, Link) (*Copy, Parent, error)
+}
+
+// Fill gives a new checkout of a commit, which no command has had, the contents of its LFS
+// files and its submodules. It reports each part that cannot be had to lacking, and
+// fails only if trying again may help.
+func (c *Copy) Fill(ctx context.Context, from Parent, dir, commit string, lacking func(dir string, why error)) error {
+	if err := c.fillLFS(ctx, from, dir); forge.Permanent(err) {
+		lacking(dir, err)
+	} else if err != nil {
+		return err
+	}
+	if _, none := os.Lstat(filepath.Join(dir, ".gitmodules")); none != nil {
+		return nil //nolint:nilerr // It has no submodules.
+	}
+	links, err := c.Links(ctx, commit)
+	for i := 0; i < len(links) && err == nil; i++ {
+		if err = fillSubmodule(ctx, from, dir, links[i], lacking); forge.Permanent(err) {
+			lacking(filepath.Join(dir, links[i].Path), err)
+			err = nil
+		}
+	}
+	return err
+}
+
+func fillSubmodule(ctx context.Context, parent Parent, dir string, link Link, lacking func(string, error)) error {
+	sub, from, err := parent.Open(ctx, link)
+	if err != nil {
+		return err
+	}
+	if err := sub.checkoutSubmodule(ctx, dir, link); err != nil {
+		return err
+	}
+	return sub.Fill(ctx, from, filepath.Join(dir, link.Path), link.Commit, lacking)
 }

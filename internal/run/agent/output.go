@@ -46,10 +46,7 @@ type Output struct {
 	progress
 }
 
-// NewOutput follows one run of a preset's program, or of a plain command if preset is empty.
-func NewOutput(preset string) *Output { return OutputOf(config.Worker{Preset: preset}) }
-
-// OutputOf is NewOutput for a profile, whose price it puts on tokens that come with no cost.
+// OutputOf follows one run of a profile's program, and puts the profile's price on tokens that come with no cost.
 func OutputOf(w config.Worker) *Output {
 	o := &Output{price: w.Price}
 	if p, known := presets[w.Preset]; known {

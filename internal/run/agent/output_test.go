@@ -109,7 +109,7 @@ func TestTheLastLineIsForAPerson(t *testing.T) {
 }
 
 func TestAnEventOfAnySizeLeavesTheNextReadable(t *testing.T) {
-	output := agent.NewOutput("claude")
+	output := agent.OutputOf(config.Worker{Preset: "claude"})
 	_, _ = io.WriteString(output, `{"type":"user","message":"`+strings.Repeat("x", 5<<20)+`"}`+"\n"+`{"type":"result","result":"Done."}`+"\n")
 	if output.Summary() != "Done." || output.LastLine() != "" {
 		t.Errorf("the summary is %q, and the last line %q", output.Summary(), output.LastLine())

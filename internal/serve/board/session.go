@@ -94,7 +94,11 @@ func (v *visit) signOut() error {
 		return err
 	}
 	v.setCookie("session", "", -time.Second)
-	v.redirect("signin")
+	if back := v.value("back"); back != "" {
+		v.redirect("signin?back=" + url.QueryEscape(back))
+	} else {
+		v.redirect("signin")
+	}
 	return nil
 }
 

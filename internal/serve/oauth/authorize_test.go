@@ -100,6 +100,10 @@ func TestThePersonSignsInBeforeAnythingIsReadOrRedirected(t *testing.T) {
 	if back := r.post("/signin", url.Values{"token": {secret}, "back": {"." + asked}}.Encode()).header.Get("Location"); back != "."+asked {
 		t.Errorf("signing in leads to %s", back)
 	}
+	r.get(r.authorization()).is(http.StatusOK, `name="back" value="./authorize?`)
+	if next := r.post("/signout", url.Values{"back": {"." + asked}}.Encode()).header.Get("Location"); next != signIn {
+		t.Errorf("signing out leads to %s", next)
+	}
 }
 
 func TestAConsentFromAnotherOriginIsRefused(t *testing.T) {

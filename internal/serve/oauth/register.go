@@ -2,11 +2,10 @@ package oauth
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
@@ -32,15 +31,16 @@ type clientMetadata struct {
 	AuthMethods  []string `json:"token_endpoint_auth_methods_supported"`
 }
 
+// plainASCII has no space, fragment or backslash, and no letter that only looks like another on the consent page.
+var plainASCII = regexp.MustCompile(`^[!"$-\[\]-~]+$`)
+
 // client checks the redirect URIs, and makes the name fit to show.
 func (m clientMetadata) client() (auth.Client, error) {
 	if len(m.RedirectURIs) == 0 || len(m.RedirectURIs) > maxRedirectURIs {
 		return auth.Client{}, fmt.Errorf("redirect_uris has %d entries, and needs 1 to %d", len(m.RedirectURIs), maxRedirectURIs)
 	}
 	for i, uri := range m.RedirectURIs {
-		// Only ASCII, so that the consent page shows no host in letters that look like another's.
-		plain := !strings.ContainsFunc(uri, func(r rune) bool { return r <= ' ' || r > '~' || r == '#' || r == '\\' })
-		if address, err := url.Parse(uri); err != nil || !plain || address.User != nil || !auth.Confidential(address) || strings.ContainsFunc(address.Host, func(r rune) bool { return r > '~' }) {
+		if address, err := url.Parse(uri); err != nil || !plainASCII.MatchString(uri+address.Host) || address.User != nil || !auth.Confidential(address) {
 			return auth.Client{}, fmt.Errorf("redirect URI %d must be HTTPS, or HTTP on loopback, in ASCII and with no user or fragment", i+1)
 		}
 	}
@@ -51,9 +51,6 @@ func (m clientMetadata) client() (auth.Client, error) {
 // client asks for, so one that asks for a secret is told that it needs none.
 func (s *Server) register(w http.ResponseWriter, r *http.Request) {
 	refuse := func(status int, code string, why error) {
-		if status == http.StatusTooManyRequests {
-			w.Header().Set("Retry-After", "60")
-		}
 		ophttp.MarshalJSONWithStatus(w, oauthex.ClientRegistrationError{ErrorCode: code, ErrorDescription: why.Error()}, status)
 	}
 	var asked clientMetadata
@@ -67,21 +64,19 @@ func (s *Server) register(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if !s.registrations.Allow() {
+		w.Header().Set("Retry-After", "60")
 		refuse(http.StatusTooManyRequests, "temporarily_unavailable", fmt.Errorf("the hub takes %d registrations a minute", registrationsPerMinute))
 		return
 	}
-	switch client, err = s.tokens.Register(r.Context(), client); {
-	case errors.Is(err, auth.ErrTooManyClients):
-		refuse(http.StatusTooManyRequests, "temporarily_unavailable", err)
-	case err != nil:
+	if client, err = s.tokens.Register(r.Context(), client); err != nil {
 		op.WriteError(w, r, s.explain(registerPath, err), nil)
-	default:
-		ophttp.MarshalJSONWithStatus(w, &oauthex.ClientRegistrationResponse{
-			ClientID: client.ID, ClientIDIssuedAt: time.Now(),
-			ClientRegistrationMetadata: oauthex.ClientRegistrationMetadata{
-				ClientName: client.Name, RedirectURIs: client.RedirectURIs,
-				TokenEndpointAuthMethod: authMethods[0], GrantTypes: grantTypes, ResponseTypes: responseTypes,
-			},
-		}, http.StatusCreated)
+		return
 	}
+	ophttp.MarshalJSONWithStatus(w, &oauthex.ClientRegistrationResponse{
+		ClientID: client.ID, ClientIDIssuedAt: time.Now(),
+		ClientRegistrationMetadata: oauthex.ClientRegistrationMetadata{
+			ClientName: client.Name, RedirectURIs: client.RedirectURIs,
+			TokenEndpointAuthMethod: authMethods[0], GrantTypes: grantTypes, ResponseTypes: responseTypes,
+		},
+	}, http.StatusCreated)
 }

@@ -41,8 +41,11 @@ func TestUnusedRegistrationsAreLimitedInNumberAndExpire(t *testing.T) {
 		used := r.grant("")
 		unused := r.register("Unused", callback)
 		r.exec(`WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < 500)
-			INSERT INTO clients (id, name, redirect_uris, expires_at) SELECT 'c' || n, name, redirect_uris, expires_at FROM numbers, clients WHERE NOT used`)
-		r.post("/oauth/register", `{"redirect_uris": ["`+callback+`"]}`).is(http.StatusTooManyRequests, "500 registrations wait")
+			INSERT INTO clients (id, name, redirect_uris, expires_at) SELECT 'c' || n, name, redirect_uris, expires_at - n FROM numbers, clients WHERE NOT used`)
+		r.get(r.authorization("client_id=c500")).is(http.StatusOK)
+		r.register("One too many", callback)
+		r.get(r.authorization("client_id=c500")).is(http.StatusBadRequest, "invalid_client")
+		r.get(r.authorization("client_id=c499")).is(http.StatusOK)
 
 		r.exec(`UPDATE clients SET expires_at = expires_at - 86400000`)
 		r.get(r.authorization("client_id="+unused)).is(http.StatusBadRequest, "invalid_client")

@@ -46,7 +46,7 @@ func (e tokenEndpoint) CodeExchange(ctx context.Context, r *op.ClientRequest[oid
 			return oidc.ErrInvalidGrant().WithDescription("the code was issued for another redirect_uri")
 		}
 		challenge := &oidc.CodeChallenge{Challenge: terms.Challenge, Method: oidc.CodeChallengeMethodS256}
-		return cmp.Or(checkTerms(terms, r.Client, r.Form), op.AuthorizeCodeChallenge(r.Data.CodeVerifier, challenge))
+		return cmp.Or(e.checkTerms(terms, r.Client, r.Form), op.AuthorizeCodeChallenge(r.Data.CodeVerifier, challenge))
 	}))
 }
 
@@ -54,13 +54,16 @@ func (e tokenEndpoint) CodeExchange(ctx context.Context, r *op.ClientRequest[oid
 func (e tokenEndpoint) RefreshToken(ctx context.Context, r *op.ClientRequest[oidc.RefreshTokenRequest]) (*op.Response, error) {
 	return e.respond(e.tokens.Refresh(ctx, r.Data.RefreshToken, func(terms auth.Terms) error {
 		_, tooWide := askedRole(r.Data.Scopes, terms.Role)
-		return cmp.Or(checkTerms(terms, r.Client, r.Form), tooWide)
+		return cmp.Or(e.checkTerms(terms, r.Client, r.Form), tooWide)
 	}))
 }
 
-func checkTerms(terms auth.Terms, client op.Client, form url.Values) error {
-	if client.GetID() != terms.ClientID {
+func (s *Server) checkTerms(terms auth.Terms, client op.Client, form url.Values) error {
+	switch {
+	case client.GetID() != terms.ClientID:
 		return auth.ErrOtherClient
+	case terms.Resource != s.issuer.Resource():
+		return oidc.ErrInvalidGrant().WithDescription("the grant was given under another public_url")
 	}
 	return checkAudience(form, terms.Resource)
 }

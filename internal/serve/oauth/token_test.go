@@ -67,7 +67,7 @@ func TestRefreshTokensRotateAndAReusedOneEndsItsGrant(t *testing.T) {
 
 		second := r.refresh(first).tokens()
 		r.works(second)
-		r.refresh(first).refused("invalid_grant")
+		r.refresh(first).is(http.StatusBadRequest, r.person+" via Chat is now revoked").refused("invalid_grant")
 		r.hasEnded(second)
 		r.hasEnded(first)
 		r.works(other)
@@ -190,4 +190,6 @@ func TestAnAccessTokenIsOnlyForTheMCPEndpointOfItsIssuer(t *testing.T) {
 	if status, _, _ := elsewhere.Ping(granted.access); status != http.StatusUnauthorized {
 		t.Errorf("a hub with another public_url answers %d", status)
 	}
+	r.Site = elsewhere
+	r.refresh(granted).refused("invalid_grant")
 }
