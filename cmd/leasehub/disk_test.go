@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/run/task"
 	"github.com/leasehub/leasehub/internal/testing/hubtest"
 	"github.com/leasehub/leasehub/internal/testing/testenv"
@@ -80,6 +81,7 @@ func TestATaskThatFillsTheDiskIsStoppedAndTheHubGoesOn(t *testing.T) {
 
 		d.agent.Refused("unavailable: the hub's disk is full", "start_run", `{}`)
 		clone.Refused("the hub's disk is full", "git push origin HEAD")
+		clone.Run(`git fetch -q; git clone -q -c credential.helper="$(git config credential.helper)" "$(git config remote.origin.url)" .git/again`)
 		if status, retryAfter, said := readiness(d.Site); status != http.StatusServiceUnavailable || retryAfter == "" || !strings.Contains(said, "disk is full") {
 			d.Errorf("/readyz gave %d, Retry-After %q: %s", status, retryAfter, said)
 		}
@@ -99,6 +101,19 @@ func TestATaskThatFillsTheDiskIsStoppedAndTheHubGoesOn(t *testing.T) {
 		d.run = quiet
 		d.bash("head -c 2M /dev/zero >fits").Want("exit_code", "0")
 		d.agent.Call("start_run", `{}`)
+	})
+}
+
+func TestNeitherAPushNorATasksOutputUsesUpTheReserve(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		clone := d.agent.Clone(d.lease())
+		clone.Run("head -c 50M /dev/urandom >big; git -c core.compression=0 add big; git commit -qm Big")
+		clone.Refused("the hub's disk is full", "git -c core.compression=0 push origin HEAD")
+		testenv.Eventually(d, disk.Reserve{Dir: d.top, Bytes: 30 << 20}.Check)
+		d.bash("yes").Want("death_code", "D-03").Mentions("verdict", "limits.disk_reserve")
+		if free, err := disk.ReserveIn(d.top, 0).Free(); err != nil || free < 512<<10 {
+			d.Errorf("the output has left %d bytes, %v", free, err)
+		}
 	})
 }
 

@@ -82,6 +82,7 @@ func New(opts Options, registry *projects.Registry, c *coordinator.ForgeWorkCoor
 
 	a.Actions = actions.NewQueue(db, registry, a.Tokens, log)
 	a.Copies = CopiesIn(cfg.DataDir)
+	a.Copies.Disk = a.Disk
 	onlyKeeper := cfg.Database == "" || cfg.RunsURL != ""
 	a.Runs = &runs.Service{
 		DB: db, Registry: registry, Coordinator: c, Copies: a.Copies, Config: cfg, Program: opts.Program, Log: log,

@@ -33,11 +33,11 @@ func (a *App) watchDisk(ctx context.Context) {
 			wasFull = true
 			return nil
 		}
+		uncleared := a.Runs.RemoveLeftovers(ctx)
 		if err := a.Disk.Release(); err != nil || told || time.Since(toldAt) < diskAlertPause {
-			return err
+			return errors.Join(err, uncleared)
 		}
 		a.Log.Error("new runs and pushes are refused", "cause", full)
-		uncleared := a.Runs.RemoveLeftovers(ctx)
 		err := a.DB.Write(ctx, func(tx *store.Tx) error {
 			return events.Append(tx, events.Event{Kind: events.DiskFull, Actor: events.Hub, Detail: full.Error() + ". New runs and pushes are refused until there is room"})
 		})

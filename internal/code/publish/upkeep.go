@@ -11,11 +11,7 @@ import (
 	"github.com/leasehub/leasehub/projects"
 )
 
-const (
-	upkeepPeriod = time.Minute
-	// leftoverAge is how long a temporary file of git's must have lain untouched to be nobody's.
-	leftoverAge = time.Hour
-)
+const upkeepPeriod = time.Minute
 
 func (s *Service) runUpkeep(ctx context.Context) {
 	loop.Periodic{What: "tidy the copies of repositories", Period: upkeepPeriod, Do: func(ctx context.Context) (err error) {
@@ -39,5 +35,5 @@ func (s *Service) Tidy(ctx context.Context, p *projects.Project) error {
 	for _, number := range landed {
 		refs = append(refs, attempts[number]...)
 	}
-	return errors.Join(err, repo.Forget(ctx, refs), repo.RemoveLeftovers(ctx, leftoverAge), repo.Repack(ctx))
+	return errors.Join(err, repo.Forget(ctx, refs), repo.RemoveLeftovers(ctx), repo.Repack(ctx))
 }

@@ -25,12 +25,10 @@ func (s *Service) Run(ctx context.Context) {
 	var posting sync.WaitGroup
 	defer posting.Wait()
 	posting.Go(func() { s.runPosts(ctx) })
-	s.runByProject(ctx, "open pull requests", branches.Topic, s.OpenDue, func(ctx context.Context) (keys []projects.Key, err error) {
-		due, err := s.due(ctx, s.Registry.List()...)
-		for _, r := range due {
-			keys = append(keys, r.project)
-		}
-		return keys, err
+	s.runByProject(ctx, "open pull requests", branches.Topic, s.OpenDue, func(ctx context.Context) ([]projects.Key, error) {
+		return asLeader(ctx, s, func(tx *store.Tx) ([]projects.Key, error) {
+			return store.All(tx, store.Column[projects.Key], `SELECT DISTINCT project FROM pull_outbox o WHERE `+isDue, tx.Now())
+		})
 	})
 }
 
@@ -49,15 +47,16 @@ func (s *Service) runByProject(ctx context.Context, what, topic string, job func
 	}}.Run(ctx, s.Log)
 }
 
-// due returns nothing on a hub that does not lead.
-func (s *Service) due(ctx context.Context, list ...*projects.Project) ([]request, error) {
-	return store.Get(ctx, s.DB, func(tx *store.Tx) ([]request, error) {
+// isDue holds for the requests that are to be tried at the time $1.
+const isDue = `due_at <= $1 AND NOT permanent AND ` + branchDelivered
+
+// asLeader is store.Get on the hub that leads, and finds nothing on any other.
+func asLeader[T any](ctx context.Context, s *Service, find func(*store.Tx) ([]T, error)) ([]T, error) {
+	return store.Get(ctx, s.DB, func(tx *store.Tx) ([]T, error) {
 		if err := s.Leader.Require(tx); errors.Is(err, leader.ErrLost) {
 			return nil, nil
 		}
-		args := store.Args{tx.Now()}
-		query := selectRequests + `WHERE due_at <= $1 AND NOT permanent AND project IN ` + store.In(&args, projects.Keys(list)) + ` AND ` + branchDelivered
-		return store.All(tx, scanRequest, query+` ORDER BY due_at, enqueued_at, number`, args...)
+		return find(tx)
 	})
 }
 
@@ -65,7 +64,9 @@ func (s *Service) due(ctx context.Context, list ...*projects.Project) ([]request
 func (s *Service) OpenDue(ctx context.Context, p *projects.Project) error {
 	base := &defaultBranch{}
 	for {
-		due, err := s.due(ctx, p)
+		due, err := asLeader(ctx, s, func(tx *store.Tx) ([]request, error) {
+			return store.All(tx, scanRequest, selectRequests+`WHERE `+isDue+` AND project = $2 ORDER BY due_at, enqueued_at, number LIMIT 1`, tx.Now(), p.Key)
+		})
 		if len(due) == 0 {
 			return err
 		}
@@ -161,9 +162,12 @@ func (s *Service) settle(tx *store.Tx, r request, prNumber int, failure error) e
 	r.permanent = errors.Is(failure, errBranchDeleted) || errors.Is(failure, forge.ErrRejected)
 	dueAt, tries := tx.Now().Add(loop.Forge.Delay(r.tries, failure)), r.tries+1
 	if _, limited := errors.AsType[*forge.RateLimitError](failure); limited && !errors.Is(failure, forge.ErrOutcomeUnknown) {
-		// Nothing was made, so the next try need not look for it. The others would only meet the same limit.
+		// Nothing was made, so the next try need not look for it. The others that need a new one would only meet the same limit.
 		tries = r.tries
-		if err := tx.Exec(`UPDATE pull_outbox SET due_at = $2, problem = $3 WHERE project = $1 AND due_at < $2 AND NOT permanent`, r.project, dueAt, r.problem); err != nil {
+		err := tx.Exec(`
+			UPDATE pull_outbox SET due_at = $2, problem = $3 WHERE project = $1 AND due_at < $2 AND NOT permanent
+				AND NOT EXISTS (SELECT 1 FROM pulls p WHERE p.project = $1 AND p.number = pull_outbox.number AND p.state IN ('open', 'closed'))`, r.project, dueAt, r.problem)
+		if err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/git"
 	"github.com/leasehub/leasehub/internal/identity"
 )
@@ -25,13 +26,18 @@ import (
 // Copies is the hub's copies of all repositories. There must be one value for each folder.
 type Copies struct {
 	Dir string
+	// Disk is the reserve that no fetch, push or repacking may use up.
+	Disk disk.Reserve
 
-	byProject sync.Map
+	byName sync.Map
 }
 
 // Of returns a project's copy, which is empty until it is first fetched.
-func (c *Copies) Of(project identity.Key) *Copy {
-	found, _ := c.byProject.LoadOrStore(project, &Copy{Dir: filepath.Join(c.Dir, string(project)+".git")})
+func (c *Copies) Of(project identity.Key) *Copy { return c.at(string(project), nil) }
+
+// at returns the one value for the copy of a name, which is its path in the folder.
+func (c *Copies) at(name string, parent *Copy) *Copy {
+	found, _ := c.byName.LoadOrStore(name, &Copy{Dir: filepath.Join(c.Dir, name+".git"), parent: parent, disk: c.Disk})
 	return found.(*Copy)
 }
 
@@ -41,6 +47,7 @@ type Copy struct {
 	Dir string
 
 	parent *Copy // whose objects a quarantine borrows
+	disk   disk.Reserve
 
 	// remote is held to fetch or push, so that no fetch undoes the note of a later push.
 	remote  sync.Mutex
@@ -104,9 +111,18 @@ func (c *Copy) countWriter(ctx context.Context, change int) error {
 	return err
 }
 
+// receiving is writing for an amount that is not known beforehand. What does not fit is a [disk.ErrFull].
+func (c *Copy) receiving(ctx context.Context, fn func(context.Context) error) error {
+	err := c.writing(ctx, func() error { return c.disk.Guard(ctx, fn) })
+	if errors.Is(err, disk.ErrFull) {
+		_ = c.RemoveLeftovers(context.WithoutCancel(ctx)) // The next upkeep tries again.
+	}
+	return err
+}
+
 // write runs git commands on the copy, stopping at the first that fails.
 func (c *Copy) write(ctx context.Context, repo git.Repo, commands ...[]string) error {
-	return c.writing(ctx, func() (err error) {
+	return c.receiving(ctx, func(ctx context.Context) (err error) {
 		for i := 0; i < len(commands) && err == nil; i++ {
 			_, err = repo.Output(ctx, commands[i]...)
 		}

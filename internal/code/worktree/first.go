@@ -18,7 +18,12 @@ func (c *Copy) Prefetch(ctx context.Context, source Source) error {
 	if _, never := os.Stat(filepath.Join(c.Dir, "packed-refs")); never == nil {
 		return nil
 	}
-	return c.fetch(ctx, source)
+	began := time.Now()
+	err := c.fetch(ctx, source)
+	if ctx.Err() == nil {
+		c.fetches.record(began, err)
+	}
+	return err
 }
 
 // FetchForWork is FetchWithin for a caller who is about to make commits. A repository that has

@@ -42,7 +42,7 @@ func (c *Copy) fetchLFS(ctx context.Context, source Source, objects []lfs.Object
 	if err != nil {
 		return err
 	}
-	return c.LFS().Fetch(ctx, from, objects)
+	return c.disk.Guard(ctx, func(ctx context.Context) error { return c.LFS().Fetch(ctx, from, objects) })
 }
 
 // NewLFS returns the objects that some commits point to, and the forge's branches do not.

@@ -15,8 +15,7 @@ import (
 // Quarantine returns the repository for a project's work that no person has approved.
 // It borrows the objects of the project's copy, and lends none.
 func (c *Copies) Quarantine(project identity.Key) *Copy {
-	found, _ := c.byProject.LoadOrStore("review/"+project, &Copy{Dir: filepath.Join(c.Dir, "review", string(project)+".git"), parent: c.Of(project)})
-	return found.(*Copy)
+	return c.at("review/"+string(project), c.Of(project))
 }
 
 // Release copies the commit at a ref of a quarantine, with its history, into the project's copy.

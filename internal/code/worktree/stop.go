@@ -17,7 +17,7 @@ func (c *Copy) detach() context.Context {
 
 // Stop ends the fetches that have been asked for, and returns once none of them writes any more.
 func (c *Copies) Stop() {
-	for _, repository := range c.byProject.Range {
+	for _, repository := range c.byName.Range {
 		repository.(*Copy).stop()
 	}
 }

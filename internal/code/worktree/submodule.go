@@ -19,8 +19,7 @@ import (
 // share none, since their credentials differ.
 func (c *Copies) Submodule(project identity.Key, repository string) *Copy {
 	name := fmt.Sprintf("%s-%.8x", project, sha256.Sum256([]byte(repository)))
-	found, _ := c.byProject.LoadOrStore(identity.Key("submodules/"+name), &Copy{Dir: filepath.Join(c.Dir, "submodules", name+".git")})
-	return found.(*Copy)
+	return c.at("submodules/"+name, nil)
 }
 
 // Link is a submodule as a commit has it.

@@ -61,8 +61,8 @@ func (c *Copy) View(branches map[string]string, settings ...string) (*View, erro
 
 // Receive runs a push to the view, whose objects go straight into the copy, and are on disk
 // once git has found them whole. It reports whether the push has moved a branch to a commit.
-func (v *View) Receive(ctx context.Context, branch, commit string, push func() error) (moved bool, err error) {
-	if err := v.copy.writing(ctx, push); err != nil {
+func (v *View) Receive(ctx context.Context, branch, commit string, push func(context.Context) error) (moved bool, err error) {
+	if err := v.copy.receiving(ctx, push); err != nil {
 		return false, err
 	}
 	at, _ := os.ReadFile(filepath.Join(v.Dir, "refs", "heads", branch)) // Only a push makes this file.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -160,5 +161,28 @@ func TestRepackingKeepsWhatAWorktreeBorrowsThoughNoRefLeadsToIt(t *testing.T) {
 	}
 	if out, err := (git.Repo{Dir: dir}).Output(t.Context(), "show", "HEAD:a.txt"); string(out) != "on no branch\n" {
 		t.Errorf("the worktree reads %q, %v", out, err)
+	}
+}
+
+func TestLeftoversAreSparedWhileAPushMayOwnThem(t *testing.T) {
+	t.Parallel()
+	c := fetch(t)
+	temporary := filepath.Join(c.Dir, "objects", "tmp_objdir-incoming-1")
+	isLeft := func() bool {
+		c.hub.OK(c.RemoveLeftovers(t.Context()))
+		_, gone := os.Stat(temporary)
+		return gone == nil
+	}
+	view, err := c.View(nil)
+	c.hub.OK(err)
+	defer view.Close()
+	_, err = view.Receive(t.Context(), "topic", c.main, func(context.Context) error {
+		if c.hub.OK(os.Mkdir(temporary, 0o700)); !isLeft() {
+			t.Error("the files of a push under way are gone")
+		}
+		return nil
+	})
+	if c.hub.OK(err); isLeft() {
+		t.Error("the files are still there after the push")
 	}
 }

@@ -15,17 +15,13 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-const (
-	// leftoverAge is how long a temporary pack must have lain untouched to be nobody's.
-	leftoverAge = time.Minute
-	// A save that did not fit is tried again once this much more is free, or after this long.
-	moreRoom, roomRetry = 1 << 20, 10 * time.Minute
-)
+// A save that did not fit is tried again once this much more is free, or after this long.
+const moreRoom, roomRetry = 1 << 20, 10 * time.Minute
 
 // RemoveLeftovers deletes the temporary packs that failed writes have left in the hub's copies.
 func (s *Service) RemoveLeftovers(ctx context.Context) (err error) {
 	for _, p := range s.Registry.List() {
-		err = errors.Join(err, s.Copies.Of(p.Key).RemoveLeftovers(ctx, leftoverAge), s.Copies.Quarantine(p.Key).RemoveLeftovers(ctx, leftoverAge))
+		err = errors.Join(err, s.Copies.Of(p.Key).RemoveLeftovers(ctx), s.Copies.Quarantine(p.Key).RemoveLeftovers(ctx))
 	}
 	return err
 }
@@ -35,7 +31,7 @@ func (s *Service) RemoveLeftovers(ctx context.Context) (err error) {
 func (s *Service) saving(ctx context.Context, r Run, save func(context.Context) error) error {
 	err := s.Disk.Guard(ctx, save)
 	if errors.Is(err, disk.ErrFull) {
-		if err := errors.Join(s.Disk.Release(), s.SaveRepo(r).RemoveLeftovers(context.WithoutCancel(ctx), 0)); err != nil {
+		if err := errors.Join(s.Disk.Release(), s.SaveRepo(r).RemoveLeftovers(context.WithoutCancel(ctx))); err != nil {
 			s.Log.Warn("cannot remove temporary packs", "run", r.ID, "error", err)
 		}
 	}

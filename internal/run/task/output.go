@@ -10,16 +10,22 @@ import (
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"github.com/leasehub/leasehub/internal/disk"
 )
 
 // ownWords begins a line of the log that the command did not print.
 const ownWords = "leasehub: "
 
+// bytesPerLook is how much a command may print between two looks at the disk's reserve.
+const bytesPerLook = 256 << 10
+
 // recorder writes out.log up to a limit, and remembers what it wrote.
 type recorder struct {
-	file  *os.File
-	limit int64
-	full  func(cause error) // stops the command
+	file    *os.File
+	limit   int64
+	reserve disk.Reserve
+	full    func(cause error) // stops the command
 
 	mu   sync.Mutex
 	size int64
@@ -27,9 +33,9 @@ type recorder struct {
 	last time.Time
 }
 
-func newRecorder(path string, limit int64) (*recorder, error) {
+func newRecorder(path string, limit int64, reserve disk.Reserve) (*recorder, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
-	return &recorder{file: file, limit: limit, sum: crc32.NewIEEE()}, err
+	return &recorder{file: file, limit: limit, reserve: reserve, sum: crc32.NewIEEE()}, err
 }
 
 // Write never fails, so that the command is stopped and not left blocked on its output.
@@ -51,10 +57,15 @@ func (r *recorder) note(line string) {
 
 func (r *recorder) record(p []byte) {
 	kept := p[:max(min(int64(len(p)), r.limit-r.size), 0)]
+	looks := r.size / bytesPerLook
 	if err := r.append(kept); err != nil {
 		r.full(fmt.Errorf("its log cannot be written: %w", err))
 	} else if len(kept) < len(p) {
 		r.full(fmt.Errorf("it printed more than the %d bytes of sandbox.max_output", r.limit))
+	} else if r.size/bytesPerLook > looks {
+		if full := r.reserve.Check(); full != nil {
+			r.full(full)
+		}
 	}
 }
 

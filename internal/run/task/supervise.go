@@ -111,7 +111,7 @@ func begin() (s supervisor, err error) {
 	if err := errors.Join(err, lock.Close(), os.WriteFile(supervisorFile, []byte(s.self.String()), 0o600)); err != nil {
 		return s, err
 	}
-	s.log, err = newRecorder(s.Log(), s.MaxOutput)
+	s.log, err = newRecorder(s.Log(), s.MaxOutput, s.Box.Limits.Reserve)
 	return s, err
 }
 

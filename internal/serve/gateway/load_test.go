@@ -55,6 +55,8 @@ func TestWorkGoesOnWhileTheForgeHangs(t *testing.T) {
 		return nil
 	})
 	s.agent.Call("complete_issue", `{"lease_id": %q}`, g.Lease).Want("commit", head).Mentions("warning", "The hub has")
+	g.Run("git fetch -q")
+	s.agent.Call("start_run", `{}`).Mentions("run", "run")
 	answer()
 	s.awaitTip(g.Branch, head)
 }

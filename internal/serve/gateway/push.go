@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/publish"
+	"github.com/leasehub/leasehub/internal/disk"
 )
 
 // drainTimeout bounds the reading of a refused push. Git hears no reply until it has sent all.
@@ -84,17 +86,19 @@ func (s *session) receive(ctx context.Context, h publish.Holder, u update, body 
 	defer view.Close()
 	limited := &io.LimitedReader{R: body, N: s.Config.MaxPush + 1}
 	var said []byte
-	moved, err := view.Receive(ctx, h.Branch, u.commit, func() error {
-		output, err := s.start(ctx, view, receivePack, limited)
+	moved, err := view.Receive(ctx, h.Branch, u.commit, func(ctx context.Context) error {
+		output, err := s.start(ctx, view, receivePack, readerUntil{ctx, limited})
 		if err != nil {
 			return err
 		}
 		said, _ = io.ReadAll(output) // If git has failed, the view's branch has not moved.
-		return output.Close()
+		return cmp.Or(output.Close(), context.Cause(ctx))
 	})
 	switch {
 	case limited.N == 0:
 		return nil, s.tooLarge()
+	case errors.Is(err, disk.ErrFull):
+		return nil, api.NoRoom(err)
 	case moved || err != nil:
 		return nil, err
 	}
@@ -120,4 +124,17 @@ func (s *session) accept(ctx context.Context, h publish.Holder, u update) (remar
 
 func (s *session) tooLarge() error {
 	return api.NewError(api.InvalidArgument, fmt.Sprintf("the push is over the limit of %d KB", s.Config.MaxPush>>10), "Leave the large files out, or push fewer commits at once")
+}
+
+// readerUntil ends with its context. Git's children outlive it for as long as they are fed.
+type readerUntil struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r readerUntil) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
 }

@@ -1,6 +1,8 @@
 package bench_test
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -8,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -15,6 +18,8 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/git"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 )
 
@@ -72,12 +77,29 @@ func serveWithGit(b *testing.B, from string) (address string) {
 	return strings.Replace(server.URL, "//", "//agent:secret@", 1) + "/plain.git"
 }
 
+// addAttempts gives the hub's copy what so many landed issues leave there until it is pruned: a ref each, on a commit of its own.
+func addAttempts(b *testing.B, dir string, issues int) {
+	var script bytes.Buffer
+	for n := range issues {
+		fmt.Fprintf(&script, "commit %s%d/20260101T000000.000Z\ncommitter Agent <agent@example.com> 0 +0000\ndata 4\nWork\nfrom refs/heads/main^0\n", worktree.AttemptRefs, 1000+n)
+		fmt.Fprintf(&script, "M 100644 inline %d.txt\ndata 4\nwork\n\n", n)
+	}
+	repo := git.Repo{Dir: dir}
+	_, err := repo.Feed(b.Context(), &script, "fast-import", "--quiet")
+	if _, unpacked := repo.Output(b.Context(), "pack-refs", "--all"); cmp.Or(err, unpacked) != nil {
+		b.Fatal(cmp.Or(err, unpacked))
+	}
+}
+
 // BenchmarkGit has each agent clone, fetch and push, in turns at the gateway and at git http-backend. The
 // hub sends the pushes on to Gitea meanwhile, and finishes that before the next step.
 func BenchmarkGit(b *testing.B) {
-	for agents, turns := range map[int]int{1: 15, 40: 3} {
-		b.Run(fmt.Sprint(agents, "agents"), func(b *testing.B) {
-			h, _, fleet := gitScene(b, agents, sourceFiles(1))
+	for _, scene := range []struct{ agents, turns, landed int }{{1, 15, 0}, {40, 3, 0}, {1, 15, 1000}} {
+		agents, turns := scene.agents, scene.turns
+		b.Run(fmt.Sprint(agents, "agents-", scene.landed, "landed"), func(b *testing.B) {
+			h, repo, fleet := gitScene(b, agents, sourceFiles(1))
+			shell(b, fleet[0].dir, "git ls-remote "+fleet[0].address) // It waits for the hub's first copy.
+			addAttempts(b, filepath.Join(filepath.Dir(h.ConfigPath), "data", "repos", repo.Config.Name+".git"), scene.landed)
 			plain := serveWithGit(b, fleet[0].address)
 			took := make(map[string][]time.Duration)
 			var mu sync.Mutex
