@@ -33,7 +33,7 @@ func TestEachBadRequestIsRefusedClearlyAndChangesNothing(t *testing.T) {
 		tokens := s.Tokens()
 		name, revoked := s.Token(worker)
 		s.OK(tokens.Revoke(s.Context(), name))
-		expired, err := tokens.Create(s.Context(), auth.Grant{Name: "old", Role: worker, Lifetime: -time.Second})
+		expired, err := tokens.Create(s.Context(), auth.Spec{Name: "old", Role: worker, Lifetime: -time.Second})
 		s.OK(err)
 		const claim = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "request_work"}}`
 		for _, test := range []struct {

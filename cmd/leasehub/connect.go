@@ -57,7 +57,7 @@ func connectCommand(s *settings) *cobra.Command {
 	names := slices.Sorted(maps.Keys(agentClients))
 	var withRuns bool
 	var reach []string
-	grant := auth.Grant{Role: coordinator.Worker}
+	spec := auth.Spec{Role: coordinator.Worker}
 	cmd := &cobra.Command{
 		Use:       "connect " + strings.Join(names, "|"),
 		Short:     "Make a worker token and print a client's configuration",
@@ -73,11 +73,11 @@ func connectCommand(s *settings) *cobra.Command {
 				if url += "/mcp"; withRuns {
 					url += "?toolsets=work,watch,repo,runs,review"
 				}
-				if grant.Projects, err = tokens.keysOf(cmd.Context(), reach); err != nil {
+				if spec.Projects, err = tokens.keysOf(cmd.Context(), reach); err != nil {
 					return err
 				}
-				grant.Name = args[0]
-				secret, err := tokens.CreateNumbered(cmd.Context(), grant)
+				spec.Name = args[0]
+				secret, err := tokens.CreateNumbered(cmd.Context(), spec)
 				if err != nil {
 					return err
 				}

@@ -56,30 +56,30 @@ func (s *settings) withTokens(cmd *cobra.Command, fn func(tokenStore) error) (er
 func tokenCreateCommand(s *settings) *cobra.Command {
 	var role, lifetime, complexity string
 	var reach []string
-	var grant auth.Grant
+	var spec auth.Spec
 	cmd := &cobra.Command{
 		Use:     "create NAME --role ROLE",
 		Short:   "Create a token and print it, this once",
 		Example: "  leasehub token create night-shift --role worker --project api --expires-in 72h",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			grant.Name = args[0]
-			if grant.Role, err = coordinator.ParseRole(role); err != nil {
+			spec.Name = args[0]
+			if spec.Role, err = coordinator.ParseRole(role); err != nil {
 				return exitUsage.errorf("--role: %w", err)
 			}
-			if grant.MaxComplexity, err = coordinator.ParseComplexity(complexity); err != nil {
+			if spec.MaxComplexity, err = coordinator.ParseComplexity(complexity); err != nil {
 				return exitUsage.errorf("--max-complexity: %w", err)
 			}
 			if cmd.Flags().Changed("expires-in") {
-				if grant.Lifetime, err = config.ParseDuration(lifetime); err != nil {
+				if spec.Lifetime, err = config.ParseDuration(lifetime); err != nil {
 					return exitUsage.errorf("--expires-in: %w", err)
 				}
 			}
 			return s.withTokens(cmd, func(tokens tokenStore) error {
-				if grant.Projects, err = tokens.keysOf(cmd.Context(), reach); err != nil {
+				if spec.Projects, err = tokens.keysOf(cmd.Context(), reach); err != nil {
 					return err
 				}
-				secret, err := tokens.Create(cmd.Context(), grant)
+				secret, err := tokens.Create(cmd.Context(), spec)
 				if err == nil {
 					fmt.Fprintln(cmd.OutOrStdout(), secret)
 				}

@@ -29,7 +29,7 @@ func wantUnauthorized(t *testing.T, what string, err error) {
 	}
 }
 
-func signIn(t *testing.T, tokens *auth.Tokens, grant auth.Grant) (secret string, caller coordinator.Caller) {
+func signIn(t *testing.T, tokens *auth.Tokens, grant auth.Spec) (secret string, caller coordinator.Caller) {
 	t.Helper()
 	secret, err := tokens.Create(t.Context(), grant)
 	ok(t, err)
@@ -38,7 +38,7 @@ func signIn(t *testing.T, tokens *auth.Tokens, grant auth.Grant) (secret string,
 	return secret, caller
 }
 
-var ada = auth.Grant{Name: "ada", Role: coordinator.Admin}
+var ada = auth.Spec{Name: "ada", Role: coordinator.Admin}
 
 func TestRevokingEndsATokenAndItsSessionsOnEveryHub(t *testing.T) {
 	t.Parallel()
@@ -92,7 +92,7 @@ func TestATokensReachFollowsANewNameAndNotAnotherRepository(t *testing.T) {
 	t.Parallel()
 	h := apptest.New(t, config.GitHub)
 	old := h.Project().Name
-	_, caller := signIn(t, h.Tokens, auth.Grant{Name: "narrow", Role: coordinator.Worker, Projects: []identity.Key{h.Project().Key}})
+	_, caller := signIn(t, h.Tokens, auth.Spec{Name: "narrow", Role: coordinator.Worker, Projects: []identity.Key{h.Project().Key}})
 	renamed, other := h.Forge.Config, forgetest.New(t, config.GitHub, nil).Config
 	renamed.Name, other.Name = "renamed", old
 

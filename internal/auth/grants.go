@@ -68,8 +68,8 @@ func (t *Tokens) Consent(ctx context.Context, caller coordinator.Caller, consent
 }
 
 // within returns the token that a consent asks of a person. It lasts as long as its code, until that is used.
-func (c Consent) within(person Token) (Grant, error) {
-	grant := Grant{Name: grantName(person.Name, c.Client.Name), Role: c.Role, Projects: c.Projects, Lifetime: codeLife, MaxComplexity: person.MaxComplexity}
+func (c Consent) within(person Token) (Spec, error) {
+	grant := Spec{Name: grantName(person.Name, c.Client.Name), Role: c.Role, Projects: c.Projects, Lifetime: codeLife, MaxComplexity: person.MaxComplexity}
 	if len(grant.Projects) == 0 {
 		grant.Projects = person.keys
 	}

@@ -45,7 +45,7 @@ func (s secret) add(tx *store.Tx, expiresAt time.Time) (string, error) {
 }
 
 // ErrInvalidGrant means that a code or a refresh token gives no tokens.
-var ErrInvalidGrant = errors.New("it is not valid")
+var ErrInvalidGrant = errors.New("refused")
 
 // Terms are what a code or a refresh token was issued for.
 type Terms struct {
@@ -75,7 +75,7 @@ func (t *Tokens) Refresh(ctx context.Context, refreshToken string, check func(Te
 }
 
 func (t *Tokens) spend(ctx context.Context, kind secretKind, text string, check func(Terms) error) (issued Issued, err error) {
-	invalid := func(why string) error { return fmt.Errorf("the %s is refused, as %w: %s", kind, ErrInvalidGrant, why) }
+	invalid := func(why string) error { return fmt.Errorf("the %s is %w: %s", kind, ErrInvalidGrant, why) }
 	const ended = "it is unknown or has expired, or its grant has ended"
 	s, err := t.findSecret(ctx, text)
 	if err != nil || s.kind != kind {

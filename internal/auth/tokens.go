@@ -56,8 +56,8 @@ type Token struct {
 // IsGrant reports whether a person has given the token to an OAuth client.
 func (t Token) IsGrant() bool { return t.grantedBy != 0 }
 
-// Grant is what a new token may do.
-type Grant struct {
+// Spec is what a new token may do.
+type Spec struct {
 	Name     string
 	Role     coordinator.Role
 	Projects []identity.Key // empty for all
@@ -103,51 +103,51 @@ func hash(secret string) string {
 }
 
 // Create makes a token and returns its secret, which cannot be had again.
-func (t *Tokens) Create(ctx context.Context, grant Grant) (string, error) {
-	return t.create(ctx, grant, insert)
+func (t *Tokens) Create(ctx context.Context, spec Spec) (string, error) {
+	return t.create(ctx, spec, insert)
 }
 
 // CreateNumbered is Create, but adds a number to a name that is taken.
-func (t *Tokens) CreateNumbered(ctx context.Context, grant Grant) (string, error) {
-	return t.create(ctx, grant, insertNumbered)
+func (t *Tokens) CreateNumbered(ctx context.Context, spec Spec) (string, error) {
+	return t.create(ctx, spec, insertNumbered)
 }
 
-func (t *Tokens) create(ctx context.Context, grant Grant, insert func(*store.Tx, Grant, string) (int64, error)) (string, error) {
-	if !validName.MatchString(grant.Name) || utf8.RuneCountInString(grant.Name) > 64 {
-		return "", api.Invalid("the token name %q must be 1 to 64 letters, digits, spaces or . _ @ -, beginning with a letter or digit", grant.Name)
+func (t *Tokens) create(ctx context.Context, spec Spec, insert func(*store.Tx, Spec, string) (int64, error)) (string, error) {
+	if !validName.MatchString(spec.Name) || utf8.RuneCountInString(spec.Name) > 64 {
+		return "", api.Invalid("the token name %q must be 1 to 64 letters, digits, spaces or . _ @ -, beginning with a letter or digit", spec.Name)
 	}
 	return store.Update(ctx, t.db, func(tx *store.Tx) (string, error) {
 		secret := newSecret()
-		_, err := insert(tx, grant, secret)
+		_, err := insert(tx, spec, secret)
 		return secret, err
 	})
 }
 
-func insert(tx *store.Tx, grant Grant, secret string) (id int64, err error) {
+func insert(tx *store.Tx, spec Spec, secret string) (id int64, err error) {
 	var reach []string
-	for _, key := range grant.Projects {
+	for _, key := range spec.Projects {
 		reach = append(reach, string(key))
 	}
 	var expiresAt time.Time
-	if grant.Lifetime != 0 {
-		expiresAt = tx.Now().Add(grant.Lifetime)
+	if spec.Lifetime != 0 {
+		expiresAt = tx.Now().Add(spec.Lifetime)
 	}
 	id, err = store.Column[int64](tx.QueryRow(`
 		INSERT INTO tokens (name, hash, role, projects, created_at, expires_at, max_complexity) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (name) WHERE revoked_at = 0 DO NOTHING RETURNING id`,
-		grant.Name, hash(secret), grant.Role, reach, tx.Now(), expiresAt, grant.MaxComplexity))
+		spec.Name, hash(secret), spec.Role, reach, tx.Now(), expiresAt, spec.MaxComplexity))
 	if errors.Is(err, sql.ErrNoRows) {
-		err = fmt.Errorf("cannot create the token %q: %w; choose another, or revoke that token first", grant.Name, errNameTaken)
+		err = fmt.Errorf("cannot create the token %q: %w; choose another, or revoke that token first", spec.Name, errNameTaken)
 	}
 	return id, err
 }
 
-func insertNumbered(tx *store.Tx, grant Grant, secret string) (id int64, err error) {
-	name := grant.Name
-	id, err = insert(tx, grant, secret)
+func insertNumbered(tx *store.Tx, spec Spec, secret string) (id int64, err error) {
+	name := spec.Name
+	id, err = insert(tx, spec, secret)
 	for n := 2; errors.Is(err, errNameTaken); n++ {
-		grant.Name = fmt.Sprintf("%s-%d", name, n)
-		id, err = insert(tx, grant, secret)
+		spec.Name = fmt.Sprintf("%s-%d", name, n)
+		id, err = insert(tx, spec, secret)
 	}
 	return id, err
 }

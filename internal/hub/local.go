@@ -51,7 +51,7 @@ func readLine(path string) (string, error) {
 
 func (h *Hub) publish(ctx context.Context) error {
 	for _, role := range []coordinator.Role{coordinator.Admin, coordinator.Worker} {
-		if _, err := ensureToken(ctx, h.app.Tokens, tokenFile(h.cfg, role), auth.Grant{Name: "local-" + string(role), Role: role}); err != nil {
+		if _, err := ensureToken(ctx, h.app.Tokens, tokenFile(h.cfg, role), auth.Spec{Name: "local-" + string(role), Role: role}); err != nil {
 			return fmt.Errorf("making %s: %w", tokenFile(h.cfg, role), err)
 		}
 	}
@@ -59,13 +59,13 @@ func (h *Hub) publish(ctx context.Context) error {
 }
 
 // ensureToken returns the token in a file, after making a new one unless that works.
-func ensureToken(ctx context.Context, tokens *auth.Tokens, path string, grant auth.Grant) (secret string, err error) {
+func ensureToken(ctx context.Context, tokens *auth.Tokens, path string, spec auth.Spec) (secret string, err error) {
 	secret, _ = readLine(path) // No file is like a token that does not work.
 	if _, err := tokens.Authenticate(ctx, secret); !errors.Is(err, api.Unauthorized) {
 		return secret, err
 	}
 	// Other hubs on this database have tokens of their own.
-	if secret, err = tokens.CreateNumbered(ctx, grant); err != nil {
+	if secret, err = tokens.CreateNumbered(ctx, spec); err != nil {
 		return "", err
 	}
 	return secret, maybe.WriteFile(path, []byte(secret+"\n"), 0o600)

@@ -30,7 +30,7 @@ func ReviewerToken(ctx context.Context, cfg *config.Config) (secret string, lock
 		if locked, err := file.TryLock(); err != nil {
 			return "", nil, err
 		} else if locked {
-			secret, err = ensureToken(ctx, auth.New(db, identity.Names{}), path, auth.Grant{Name: "local-reviewer", Role: coordinator.Worker})
+			secret, err = ensureToken(ctx, auth.New(db, identity.Names{}), path, auth.Spec{Name: "local-reviewer", Role: coordinator.Worker})
 			return secret, file, err
 		}
 	}

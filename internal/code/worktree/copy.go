@@ -113,6 +113,9 @@ func (c *Copy) countWriter(ctx context.Context, change int) error {
 
 // receiving is writing for an amount that is not known beforehand. What does not fit is a [disk.ErrFull].
 func (c *Copy) receiving(ctx context.Context, fn func(context.Context) error) error {
+	if c.disk.Dir == "" { // It is a runner's, whose disk is not the hub's.
+		return c.writing(ctx, func() error { return fn(ctx) })
+	}
 	err := c.writing(ctx, func() error { return c.disk.Guard(ctx, fn) })
 	if errors.Is(err, disk.ErrFull) {
 		_ = c.RemoveLeftovers(context.WithoutCancel(ctx)) // The next upkeep tries again.

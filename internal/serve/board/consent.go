@@ -46,7 +46,7 @@ func (v *visit) consent() error {
 	}
 
 	form := v.r.PostForm // Not the query, which is the client's.
-	if form.Get("decision") != "allow" {
+	if form.Get("decision") == "deny" {
 		return v.leave(request.Deny())
 	}
 	if view.Role, view.Some = coordinator.Role(form.Get("role")), form.Get("reach") != "all"; view.Some {

@@ -59,7 +59,7 @@ func TestAWrongRequestGoesBackToItsClientWithTheError(t *testing.T) {
 	}
 	r.get(r.authorization("scope=viewer") + "&scope=manager").redirected("invalid_request")
 	r.post(r.authorization(), "decision=deny&role=viewer&reach=all").redirected("access_denied")
-	r.post(r.authorization("decision=allow", "role=manager", "reach=all"), "").redirected("access_denied")
+	r.post(r.authorization("decision=allow", "role=manager", "reach=all"), "").is(http.StatusBadRequest)
 	if made := r.grants(); made != nil {
 		t.Errorf("there are the grants %q", made)
 	}

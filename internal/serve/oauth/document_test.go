@@ -77,7 +77,7 @@ func TestAClientWithADocumentGetsAGrantWithoutRegistering(t *testing.T) {
 	}
 	p, tokens := newPublisher(t), auth.New(storetest.SQLite(t), identity.Names{})
 	s := p.server(tokens, anyAddress)
-	secret, err := tokens.Create(t.Context(), auth.Grant{Name: "pm", Role: coordinator.Manager})
+	secret, err := tokens.Create(t.Context(), auth.Spec{Name: "pm", Role: coordinator.Manager})
 	must(err)
 	person, err := tokens.Authenticate(t.Context(), secret)
 	must(err)

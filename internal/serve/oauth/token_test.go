@@ -113,7 +113,7 @@ func TestSecretsAndIdleGrantsRunOut(t *testing.T) {
 
 func TestAGrantKeepsToTheLimitsOfItsPersonsToken(t *testing.T) {
 	r := onSQLite(t)
-	secret, err := r.Tokens().Create(t.Context(), auth.Grant{Name: "temp", Role: coordinator.Manager, Lifetime: time.Hour, MaxComplexity: coordinator.Low})
+	secret, err := r.Tokens().Create(t.Context(), auth.Spec{Name: "temp", Role: coordinator.Manager, Lifetime: time.Hour, MaxComplexity: coordinator.Low})
 	r.OK(err)
 	r = r.signedInAs("temp", secret)
 	r.refresh(r.grant("")).tokens()

@@ -77,7 +77,7 @@ func (h *Hub) Refused(err error, code api.Code) {
 // Caller makes a token that reaches every project.
 func (h *Hub) Caller(name string, role coordinator.Role) coordinator.Caller {
 	h.t.Helper()
-	secret, err := h.Tokens.Create(h.t.Context(), auth.Grant{Name: name, Role: role})
+	secret, err := h.Tokens.Create(h.t.Context(), auth.Spec{Name: name, Role: role})
 	h.OK(err)
 	caller, err := h.Tokens.Authenticate(h.t.Context(), secret)
 	h.OK(err)

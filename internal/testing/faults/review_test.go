@@ -14,8 +14,8 @@ import (
 // approvals is how many each pull request needs.
 const approvals = 2
 
-// locked reports whether an issue is one of those that share a lock. None of them is ever completed.
-func locked(issue int) bool { return issue%4 == 3 }
+// locked reports whether an issue is one of the six that share a lock. None of them is ever completed.
+func locked(issue int) bool { return issue%4 == 3 && issue < 24 }
 
 // verdict is the summary that is given under a review's lease.
 func verdict(lease string) string { return "Judged under " + lease + "." }

@@ -145,13 +145,13 @@ func (s *Site) Tokens() *auth.Tokens { return auth.New(s.DB, identity.Names{}) }
 func (s *Site) Token(role coordinator.Role, projects ...string) (name, secret string) {
 	s.Helper()
 	name = string(role) + "-" + rand.Text()[:6]
-	grant := auth.Grant{Name: name, Role: role}
+	spec := auth.Spec{Name: name, Role: role}
 	for _, project := range projects {
 		key, err := store.Get(s.Context(), s.DB, func(tx *store.Tx) (identity.Key, error) { return identity.KeyNamed(tx, project) })
 		s.OK(err)
-		grant.Projects = append(grant.Projects, key)
+		spec.Projects = append(spec.Projects, key)
 	}
-	secret, err := s.Tokens().Create(s.Context(), grant)
+	secret, err := s.Tokens().Create(s.Context(), spec)
 	s.OK(err)
 	return name, secret
 }
