@@ -144,8 +144,8 @@ func TestARunnerTakesAnIssueToAPullRequest(t *testing.T) {
 	f.repo.Commit(t, "main", map[string]string{".leasehub/prompt.md": "Indent with tabs.\n"})
 	long := strings.Repeat("A long line of the body.\n", 1500) + "The last line."
 	number := f.queue("Fixes #9 for @all", long)
-	_, err := f.repo.Tracker.AddComment(t.Context(), number, "Mind the gap.")
-	f.OK(err)
+	// Through the hub, since a claim need not have a comment that no poll has seen yet.
+	f.admin.Call("add_comment", `{"number": %d, "body": "Mind the gap."}`, number)
 	f.admin.Await("comments.#", "1", "get_issue", `{"number": %d}`, number)
 
 	runner := f.drain(`echo "$task"; echo "$LEASEHUB_ISSUE $(git branch --show-current)" >new.txt; git diff --quiet origin/main -- lib.txt

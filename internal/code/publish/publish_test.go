@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/code/publish"
@@ -124,21 +125,48 @@ func TestTidyingDropsOnlyTheAttemptsOfIssuesThatLandedLongAgo(t *testing.T) {
 	landed, open := h.Claim(), h.Claim()
 	commit := h.Push(landed, "work.txt", "landed\n")
 	h.Push(open, "work.txt", "open\n")
+	repo := h.Copies.Of(landed.ProjectKey)
+	h.Go(h.Publish.Run)
+	for _, holder := range []publish.Holder{landed, open} {
+		testenv.Eventually(t, func() error {
+			if b, err := h.Publish.Load(t.Context(), holder.ProjectKey, holder.IssueNumber); err != nil || b.Unsent {
+				return errors.Join(err, errors.New("it is not sent yet"))
+			}
+			return nil
+		})
+	}
 	h.OK(h.DB.Write(t.Context(), func(tx *store.Tx) error {
 		return tx.Exec(`UPDATE issues SET status = 'done', landed_at = $2 WHERE number = $1`, landed.IssueNumber, tx.Now().Add(-time.Hour))
 	}))
-	repo := h.Copies.Of(landed.ProjectKey)
 	for _, step := range []struct {
 		retention time.Duration
 		kept      []int
 	}{{2 * time.Hour, []int{landed.IssueNumber, open.IssueNumber}}, {time.Minute, []int{open.IssueNumber}}} {
-		h.Publish.AttemptRetention = step.retention
-		h.OK(h.Publish.Tidy(t.Context(), h.Project()))
+		tidier := publish.Service{Coordinator: h.Coordinator, Copies: h.Copies, AttemptRetention: step.retention}
+		h.OK(tidier.Tidy(t.Context(), h.Project()))
 		if attempts, err := repo.Attempts(); err != nil || !slices.Equal(slices.Sorted(maps.Keys(attempts)), step.kept) {
 			t.Errorf("with a retention of %v the attempts are %v, %v", step.retention, attempts, err)
 		}
 	}
 	if tree, err := repo.Tree(t.Context(), commit); tree == "" {
 		t.Errorf("the landed attempt's commit is gone: %v", err)
+	}
+}
+
+func TestAnAttemptThatWasNeverSentKeepsItsRefWhenTheNextPushes(t *testing.T) {
+	t.Parallel()
+	h := apptest.New(t, config.Local)
+	first := h.Claim()
+	commit := h.Push(first, "work.txt", "first\n")
+	_, err := h.Coordinator.ReleaseWith(t.Context(), h.Worker, first.LeaseID, coordinator.Release{Reason: "Enough."})
+	h.OK(err)
+	h.Push(h.ClaimIssue(first.IssueNumber), "work.txt", "second\n")
+	repo := h.Copies.Of(first.ProjectKey)
+	attempts, err := repo.Attempts()
+	if h.OK(err); len(attempts[first.IssueNumber]) != 1 {
+		t.Fatalf("the attempts are %v", attempts)
+	}
+	if kept, err := repo.Resolve(t.Context(), attempts[first.IssueNumber][0]); kept != commit {
+		t.Errorf("its ref is at %s, want %s: %v", kept, commit, err)
 	}
 }
