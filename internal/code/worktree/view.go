@@ -26,7 +26,16 @@ type View struct {
 // View returns a view of the forge's branches and tags and of the attempts, with some
 // branches added or moved. The caller must Close it.
 func (c *Copy) View(branches map[string]string, settings ...string) (*View, error) {
-	refs, err := c.refs("refs/heads/", "refs/tags/", AttemptRefs)
+	return c.view([]string{"refs/heads/", "refs/tags/", AttemptRefs}, branches, settings)
+}
+
+// PushView is View without the attempts, all of which git would read to check each push.
+func (c *Copy) PushView(branches map[string]string, settings ...string) (*View, error) {
+	return c.view([]string{"refs/heads/", "refs/tags/"}, branches, settings)
+}
+
+func (c *Copy) view(prefixes []string, branches map[string]string, settings []string) (*View, error) {
+	refs, err := c.refs(prefixes...)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func (s *session) relay(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	view, err := s.view(ctx)
+	view, err := s.view(ctx, service)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (s *session) relay(ctx context.Context) error {
 // do, and so git is asked once.
 func (s *session) greet(ctx context.Context) error {
 	if s.capabilities.Load() == nil {
-		view, err := s.view(ctx)
+		view, err := s.view(ctx, uploadPack)
 		if err != nil {
 			return err
 		}

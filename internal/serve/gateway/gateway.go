@@ -156,7 +156,7 @@ func (s *session) advertise(ctx context.Context, leased bool) (unfetched error) 
 	return s.relay(ctx)
 }
 
-func (s *session) view(ctx context.Context) (*worktree.View, error) {
+func (s *session) view(ctx context.Context, service string) (*worktree.View, error) {
 	if s.inSubmodule || s.wantsSetup {
 		return s.readOnlyView(ctx)
 	}
@@ -171,9 +171,11 @@ func (s *session) view(ctx context.Context) (*worktree.View, error) {
 	if own.Reviews != "" {
 		overlay[reviewBranch] = own.Reviews
 	}
-	return s.Copies.Of(s.project.Key).View(overlay,
-		"receive.fsckObjects=true", "receive.hideRefs=refs/leasehub",
-		"uploadpack.allowFilter=true", "uploadpack.allowReachableSHA1InWant=true")
+	repo := s.Copies.Of(s.project.Key)
+	if service == receivePack {
+		return repo.PushView(overlay, "receive.fsckObjects=true", "receive.hideRefs=refs/leasehub")
+	}
+	return repo.View(overlay, "uploadpack.allowFilter=true", "uploadpack.allowReachableSHA1InWant=true")
 }
 
 // explain words an error for git. Once git has left, whatever broke off is no failure.

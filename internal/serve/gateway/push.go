@@ -79,7 +79,7 @@ func (s *session) receive(ctx context.Context, h publish.Holder, u update, body 
 	if s.r.ContentLength > s.Config.MaxPush {
 		return nil, s.tooLarge()
 	}
-	view, err := s.view(ctx)
+	view, err := s.view(ctx, receivePack)
 	if err != nil {
 		return nil, err
 	}
