@@ -84,7 +84,7 @@ func callerID(id, grantedBy int64) string {
 	if grantedBy == 0 {
 		return strconv.FormatInt(id, 10)
 	}
-	return identity.GrantID(callerID(grantedBy, 0), callerID(id, 0))
+	return identity.GrantID(strconv.FormatInt(grantedBy, 10), strconv.FormatInt(id, 10))
 }
 
 // rowID is 0, which no token has, for a caller that did not come from a token.

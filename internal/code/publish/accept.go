@@ -152,7 +152,10 @@ func attemptRef(lease coordinator.LeaseInfo) string {
 func keepHeads(ctx context.Context, repo *worktree.Copy, rows ...branches.Branch) error {
 	heads := make(map[string]string)
 	for _, row := range rows {
-		if has, _ := repo.Has(ctx, row.Head); has && row.Unsent {
+		if !row.Unsent {
+			continue
+		}
+		if has, _ := repo.Has(ctx, row.Head); has {
 			heads[row.Ref] = row.Head
 		}
 	}

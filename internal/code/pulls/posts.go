@@ -57,10 +57,7 @@ type pendingPost struct {
 // duePosts returns each pull request's next status and next comment. A credential that may
 // not set statuses so holds up no comment. It returns nothing on a hub that does not lead.
 func (s *Service) duePosts(ctx context.Context, list ...*projects.Project) ([]pendingPost, error) {
-	return store.Get(ctx, s.DB, func(tx *store.Tx) ([]pendingPost, error) {
-		if err := s.Leader.Require(tx); errors.Is(err, leader.ErrLost) {
-			return nil, nil
-		}
+	return asLeader(ctx, s, func(tx *store.Tx) ([]pendingPost, error) {
 		args := store.Args{tx.Now()}
 		query := `
 			SELECT id, project, number, pr_number, sent, tries, problem, content FROM pull_posts p
