@@ -8,6 +8,9 @@ import (
 // ErrBehind is the [ErrRejected] of a merge whose head must first contain its base.
 var ErrBehind = fmt.Errorf("%w: the branch must be up to date with its base", ErrRejected)
 
+// ErrUnmergeable is the [ErrRejected] of a merge that the forge finds to conflict with its base.
+var ErrUnmergeable = fmt.Errorf("%w", ErrRejected)
+
 // RuleReader tells what a repository demands of a merge.
 type RuleReader interface {
 	// MergeRules returns the rules for merging into a branch, as far as the credential may

@@ -134,7 +134,7 @@ func (c *Client) tryMerge(ctx context.Context, p pull, method forge.MergeMethod)
 	case rest.Refused(err, http.StatusMethodNotAllowed, "behind the base branch"):
 		return false, c.confirmBehind(ctx, p)
 	case rest.Refused(err, http.StatusConflict, rest.NoReason):
-		return false, fmt.Errorf("%w: pull request %d conflicts with %s", forge.ErrRejected, p.Index, p.Base.Name)
+		return false, fmt.Errorf("%w: pull request %d conflicts with %s", forge.ErrUnmergeable, p.Index, p.Base.Name)
 	case rest.Status(err) == http.StatusInternalServerError:
 		return false, cmp.Or(c.openDependencies(ctx, int(p.Index)), err)
 	}

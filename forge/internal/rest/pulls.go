@@ -54,7 +54,7 @@ func Obstacle(pull forge.PullRequest, headCommit string) error {
 	case pull.Draft:
 		return fmt.Errorf("%w: pull request %d is a draft", forge.ErrRejected, pull.Number)
 	case pull.Mergeable == forge.Conflicting:
-		return fmt.Errorf("%w: pull request %d conflicts with %s", forge.ErrRejected, pull.Number, pull.Base)
+		return fmt.Errorf("%w: pull request %d conflicts with %s", forge.ErrUnmergeable, pull.Number, pull.Base)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/leasehub/leasehub/store"
 )
 
-// maxUnanswered is how many merges of one change may end unclearly before it needs a person.
+// maxUnanswered is how many merges of one head may end unclearly before the runner gives up on it.
 const maxUnanswered = 5
 
 // land merges an entry whose candidate has passed, if the result will be that very tree. It
@@ -121,7 +121,12 @@ func (r *runner) merge(ctx context.Context, e *entry) error {
 	if err != nil {
 		return err
 	}
-	return merger.MergeOnto(ctx, e.number, e.head, r.base.Commit, r.method())
+	err = merger.MergeOnto(ctx, e.number, e.head, r.base.Commit, r.method())
+	if errors.Is(err, forge.ErrUnmergeable) {
+		// The hub has just merged the same commits. On a busy Gitea an unfinished test looks like a conflict.
+		return fmt.Errorf("%w: it finds a conflict in %s, where the hub finds none", forge.ErrUnavailable, e.name())
+	}
+	return err
 }
 
 // handleRefusal deals with a merge that has not happened. Earlier is any call before it that may yet.
@@ -129,11 +134,7 @@ func (r *runner) handleRefusal(ctx context.Context, e *entry, v *view, earlier m
 	e.state, e.reason = api.MergeTesting, "its candidate has passed"
 	// The pull request has just been read, so a forge that is unavailable is so for this merge alone.
 	if failure == nil || errors.Is(failure, forge.ErrOutcomeUnknown) || errors.Is(failure, forge.ErrUnavailable) {
-		if v.unanswered++; v.unanswered < maxUnanswered {
-			return false, cmp.Or(r.write(ctx, e.save), failure)
-		}
-		v.unanswered = 0
-		return true, r.block(ctx, e, failed, fmt.Sprintf("the forge was asked %d times to merge it, and has not: %v", maxUnanswered, cmp.Or(failure, errNotShown)))
+		return r.handleUnanswered(ctx, e, v, failure)
 	}
 	e.merge, v.unanswered, r.polledAt, r.rulesAt = earlier, 0, time.Time{}, time.Time{}
 	edits, inFolder := errors.AsType[*worktree.ConflictError](failure)
@@ -150,6 +151,20 @@ func (r *runner) handleRefusal(ctx context.Context, e *entry, v *view, earlier m
 		return true, r.write(ctx, e.save)
 	}
 	return false, cmp.Or(r.write(ctx, e.save), failure)
+}
+
+// handleUnanswered has a merge tried again. Gitea can lose its own test of a pull request, and
+// only a push starts another, so the branch is updated once before a person is asked.
+func (r *runner) handleUnanswered(ctx context.Context, e *entry, v *view, failure error) (more bool, err error) {
+	if v.unanswered++; v.unanswered < maxUnanswered {
+		return false, cmp.Or(r.write(ctx, e.save), failure)
+	}
+	v.unanswered = 0
+	if v.repushed = !v.repushed && errors.Is(failure, forge.ErrUnavailable) && !e.local() && !v.FromFork(); v.repushed {
+		v.update, e.candidate, r.untidy = true, candidate{}, true
+		return true, r.setState(ctx, e, api.MergeQueued, "the forge has not merged it, so its branch is updated")
+	}
+	return true, r.block(ctx, e, failed, fmt.Sprintf("the forge was asked %d times to merge it, and has not: %v", maxUnanswered, cmp.Or(failure, errNotShown)))
 }
 
 var errNotShown = errors.New("it says that it has, and shows it as open")

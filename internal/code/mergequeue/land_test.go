@@ -148,6 +148,46 @@ func TestAPushJustBeforeTheMergeIsJudgedAndPausesNothing(t *testing.T) {
 	}
 }
 
+// misjudge has the forge find a conflict in each pull request whose reply has the words.
+func (r rig) misjudge(words string) {
+	r.Forge.Proxy.Intercept(func(w http.ResponseWriter, req *http.Request, forward http.Handler) {
+		if req.Method != http.MethodGet || path.Base(path.Dir(req.URL.Path)) != "pulls" {
+			forward.ServeHTTP(w, req)
+			return
+		}
+		req.Header.Del("Accept-Encoding")
+		req.Header.Del("If-None-Match")
+		reply := httptest.NewRecorder()
+		forward.ServeHTTP(reply, req)
+		body := reply.Body.String()
+		if strings.Contains(body, words) {
+			body = strings.Replace(body, `"mergeable":true`, `"mergeable":false`, 1)
+		}
+		w.WriteHeader(reply.Code)
+		fmt.Fprint(w, body)
+	})
+}
+
+func TestAHeadThatTheForgeWillNotFindMergeableIsPushedAgain(t *testing.T) {
+	r := newRig(t, unattended).start()
+	w := r.complete("a.txt", "work")
+	r.misjudge(w.head)
+	r.startCI()
+	r.awaitStatus(w.issue, "done")
+	pull, err := r.Forge.Pulls.GetPullRequest(t.Context(), w.pull)
+	if r.OK(err); pull.HeadCommit == w.head || r.files()["a.txt"] != "work" || r.queue().Paused {
+		t.Errorf("%.10s has landed, main has %v, and the queue is %+v", pull.HeadCommit, r.files(), r.queue())
+	}
+}
+
+func TestAChangeThatNoPushMakesMergeableIsLeftToAPerson(t *testing.T) {
+	r := newRig(t, unattended).start()
+	w := r.complete("a.txt", "work")
+	r.misjudge("")
+	r.startCI()
+	r.awaitEntry(w.pull, api.MergeBlocked, "finds a conflict in pull request #2, where the hub finds none")
+}
+
 func TestOnlyTheQueueWritesItsBranches(t *testing.T) {
 	r := newRig(t)
 	holder := r.Claim()

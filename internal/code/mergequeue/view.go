@@ -31,8 +31,10 @@ type view struct {
 	metRed bool
 	// refusedAt is the pull request's UpdatedAt when the forge refused to merge it.
 	refusedAt time.Time
-	// unanswered counts the merges in a row that had no clear outcome.
+	// unanswered counts the merges in a row that had no clear outcome. Repushed says that
+	// the branch has been updated because of those.
 	unanswered int
+	repushed   bool
 	seenQueued bool // in the forge's own queue
 }
 
