@@ -73,6 +73,9 @@ ALLOWED_HOST_LIST = loopback
 ISSUE_INDEXER_TYPE = db
 [queue]
 TYPE = channel
+; In memory this one can take an entry for queued when it has left, and never test that pull request again.
+[queue.pr_patch_checker]
+TYPE = level
 [actions]
 ENABLED = false
 [log]
