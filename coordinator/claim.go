@@ -171,13 +171,13 @@ func (c *ForgeWorkCoordinator) grant(tx *store.Tx, caller Caller, is *issue, opt
 func (l *lease) insert(tx *store.Tx, key string) error {
 	const insert = `
 		INSERT INTO leases (id, project, number, caller_id, caller_name, worker, idempotency_key, attempt, was_queued, claimed_at, renewed_at, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11)
-		ON CONFLICT (caller_id, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11)`
+	const unlessKeyTaken = ` ON CONFLICT (caller_id, idempotency_key) WHERE idempotency_key <> '' DO NOTHING`
 	args := store.Args{l.id, l.project, l.number, l.callerID, l.callerName, l.worker, key, l.attempt, l.wasQueued, l.claimedAt, l.expiresAt}
 	if key == "" {
 		return tx.Exec(insert, args...)
 	}
-	if inserted, err := tx.Changed(insert, args...); !inserted {
+	if inserted, err := tx.Changed(insert+unlessKeyTaken, args...); !inserted {
 		return cmp.Or(err, errKeyTaken)
 	}
 	return nil

@@ -63,12 +63,9 @@ func (c *ForgeWorkCoordinator) CompleteIfBare(ctx context.Context, caller Caller
 	if work.PRNumber != 0 {
 		return nil, work.Check()
 	}
-	result, err := c.completeIf(ctx, caller, leaseID, work, func(tx *store.Tx, is *issue, l *lease) error {
-		if l.unsaved || l.commit != "" || is.project.Verify != "" || is.project.RequirePR || is.rework.Open {
+	result, err := c.completeIf(ctx, caller, leaseID, work, func(_ *store.Tx, is *issue, l *lease) error {
+		if l.unsaved || l.commit != "" || l.pushed || is.project.Verify != "" || is.project.RequirePR || is.rework.Open {
 			return errNotBare
-		}
-		if pushed, err := branches.HasCommits(tx, l.project, l.number); pushed || err != nil {
-			return cmp.Or(err, errNotBare)
 		}
 		return nil
 	})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
@@ -86,13 +87,15 @@ func endResult(is *issue, l *lease) *EndResult {
 // errNoSuchLease answers for another caller's lease as for one that does not exist.
 var errNoSuchLease = newError(NotFound, "this token holds no such lease", "Pass the lease_id that request_work or claim_issue returned, with the same token")
 
-// lockLease returns one of the caller's leases with its issue. It locks the lease as
-// well, so as to see an ending that was committed while it waited for the issue.
+// lockLease returns one of the caller's leases with its issue, both locked.
 func (c *ForgeWorkCoordinator) lockLease(tx *store.Tx, caller Caller, leaseID string) (*issue, *lease, error) {
+	const from = ` FROM issues i JOIN leases l ON l.project = i.project AND l.number = i.number WHERE l.id = $1 AND l.caller_id = $2`
 	var l lease
-	is, err := c.scanIssueAfter(l.columns(), tx.QueryRow(`SELECT`+leaseColumns+`,`+issueColumns+`
-		FROM issues i JOIN leases l ON l.project = i.project AND l.number = i.number
-		WHERE l.id = $1 AND l.caller_id = $2`+tx.Dialect().Lock("i, l"), strings.TrimSpace(leaseID), caller.ID))
+	leaseID = strings.TrimSpace(leaseID)
+	if err := tx.LockRows("i, l", from, leaseID, caller.ID); err != nil {
+		return nil, &l, err
+	}
+	is, err := c.scanIssueAfter(append(l.columns(), &l.pushed), tx.QueryRow(`SELECT`+leaseColumns+`,`+branches.HasCommitsSQL+`,`+issueColumns+from, leaseID, caller.ID))
 	switch {
 	case errors.Is(err, sql.ErrNoRows), l.id != "" && !caller.Reaches(c.registry.NameOf(l.project)):
 		err = errNoSuchLease

@@ -29,6 +29,7 @@ type lease struct {
 	unsaved    bool   // see handover.go
 	failure    string // from its handover
 	notSaved   string // likewise
+	pushed     bool   // its issue's branch has commits; only lockLease reads that
 	endedAt    time.Time
 	ending
 }

@@ -64,10 +64,13 @@ func (c *ForgeWorkCoordinator) readinessOf(tx *store.Tx, is *issue) (readiness, 
 func (is *issue) agentTypes() []string { return labels.Values(is.Labels, labels.Agent) }
 
 // facetsOf returns the keys by which a request can find an issue. Of the four
-// priorities it has only its own, whatever other labels it carries.
+// priorities it has only its own, whatever other labels it carries. No search names the status queued.
 func (c *ForgeWorkCoordinator) facetsOf(is *issue) []string {
 	facets := []string{anyFacet, labels.Priority + c.priorityOf(is)}
 	for _, label := range is.escalatedLabels() {
+		if c.labels.statusOf(label) == statusQueued {
+			continue
+		}
 		key := labels.Key(label)
 		if value, scoped := strings.CutPrefix(key, labels.Priority); !scoped || !slices.Contains(labels.Priorities, value) {
 			facets = append(facets, key)

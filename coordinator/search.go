@@ -103,12 +103,15 @@ func (c *ForgeWorkCoordinator) pick(tx *store.Tx, s search) (*issue, error) {
 
 func (c *ForgeWorkCoordinator) pickFrom(tx *store.Tx, s search, project projects.Key) (*issue, error) {
 	var args store.Args
-	query := `SELECT` + standingOf("i.project") + `,` + issueColumns + s.from(&args, project)
+	from := s.from(&args, project)
 	// Pass over what others are claiming; but the mirror holds rows too, so wait
 	// for them before saying that there is nothing.
 	for _, lock := range slices.Compact([]string{tx.Dialect().LockFree("i"), tx.Dialect().Lock("i")}) {
 		var ofProject standing
-		is, err := orNil(c.scanIssueAfter(ofProject.columns(), tx.QueryRow(query+lock, args...)))
+		// PostgreSQL works out all that a query selects for each row that it passes over.
+		query := `SELECT` + standingOf("i.project") + `,` + issueColumns +
+			`FROM issues i WHERE (project, number) = (SELECT q.project, q.number ` + from + lock + `)` + tx.Dialect().Lock("i")
+		is, err := orNil(c.scanIssueAfter(ofProject.columns(), tx.QueryRow(query, args...)))
 		if err != nil {
 			return nil, err
 		}

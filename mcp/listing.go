@@ -48,7 +48,7 @@ func (t *tool) listing() *sdk.Tool {
 		Name:         t.name,
 		Description:  t.description,
 		InputSchema:  t.listedInput,
-		OutputSchema: t.output,
+		OutputSchema: t.listedOutput,
 		Annotations: &sdk.ToolAnnotations{
 			ReadOnlyHint:    t.effect == reads,
 			IdempotentHint:  t.effect == reads || t.effect == settles,

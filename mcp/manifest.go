@@ -62,8 +62,11 @@ type spec struct {
 // A tool is a spec with the schemas and the handler that follow from its Go types.
 type tool struct {
 	spec
-	input  *jsonschema.Resolved
-	output *jsonschema.Schema
+	input *jsonschema.Resolved
+	// output makes the result's schema, and listedOutput is that encoded. Kept as trees, those
+	// would be much of what each garbage collection scans.
+	output       func() *jsonschema.Schema
+	listedOutput json.RawMessage
 	// listedInput is the schema that clients are shown. Calls are checked against input.
 	listedInput *jsonschema.Schema
 	// decode reads arguments that fit the input schema.
@@ -102,7 +105,7 @@ func define[In, Out any](s spec, handler func(*request, context.Context, In) (Ou
 
 // definePlanned makes a tool of a handler that first looks at what it would do.
 func definePlanned[In, Out any](s spec, planner func(*request, context.Context, In) (actions.Plan[Out], error)) *tool {
-	t := &tool{spec: s, input: inputSchema[In](), output: outputSchema[Out]()}
+	t := &tool{spec: s, input: inputSchema[In]()}
 	t.listedInput = t.input.Schema()
 	t.decode = func(arguments json.RawMessage) (invocation, error) {
 		var in In
@@ -127,10 +130,16 @@ func definePlanned[In, Out any](s spec, planner func(*request, context.Context, 
 		return inv, err
 	}
 	blank, _ := t.decode(json.RawMessage(`{}`)) // An empty object decodes into any arguments.
-	if _, grants := t.output.Properties["lease_id"]; !blank.several && !grants {
-		t.canWait = true
-		admitConfirmation(t.output)
+	_, grants := outputSchema[Out]().Properties["lease_id"]
+	t.canWait = !blank.several && !grants
+	t.output = func() *jsonschema.Schema {
+		schema := outputSchema[Out]()
+		if t.canWait {
+			admitConfirmation(schema)
+		}
+		return schema
 	}
+	t.listedOutput, _ = json.Marshal(t.output()) // It was made from a Go type.
 	return t
 }
 

@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite docs/tools.md from the manifest
 func TestEverySchemaHasOneTypeForEachValue(t *testing.T) {
 	for _, set := range manifest() {
 		for _, tool := range set.tools {
-			for _, schema := range []*jsonschema.Schema{tool.input.Schema(), tool.output} {
+			for _, schema := range []*jsonschema.Schema{tool.input.Schema(), tool.output()} {
 				walk(schema, func(s *jsonschema.Schema) {
 					if s.Type == "" || s.Type == "null" || len(s.Types)+len(s.AnyOf)+len(s.OneOf) > 0 {
 						t.Errorf("%s has the unportable schema %v", tool.name, s)
@@ -84,7 +84,7 @@ func reference() string {
 				}
 				page.WriteString("\n")
 			}
-			fmt.Fprintf(&page, "Result: %s.\n", fields(tool.output))
+			fmt.Fprintf(&page, "Result: %s.\n", fields(tool.output()))
 		}
 	}
 	return page.String()

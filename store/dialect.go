@@ -23,12 +23,22 @@ func (d Dialect) LockFree(table string) string {
 	return d.Lock(table) + " SKIP LOCKED"
 }
 
+// LockRows holds the rows that the clauses from FROM on select, in a table or a list of them.
+// Unlike a query that locks what it reads, the next statement sees all that was committed
+// during the wait, in other tables too. It costs no round trip.
+func (tx *Tx) LockRows(tables, from string, args ...any) error {
+	if tx.db.postgres == nil {
+		return nil
+	}
+	return tx.Exec(`SELECT `+from+tx.Dialect().Lock(tables), args...)
+}
+
 // PlanByIndex has the rest of the transaction's queries take their order from an index
 // wherever one has it, and be planned only once. PostgreSQL would sort a whole table to
 // find its first row when stale statistics make it expect few.
 func (tx *Tx) PlanByIndex() error {
-	if tx.db.postgres == nil {
-		return nil
+	if tx.failed == nil {
+		tx.failed = tx.session.planByIndex()
 	}
-	return tx.Exec(`SELECT set_config('enable_sort', 'off', TRUE), set_config('plan_cache_mode', 'force_generic_plan', TRUE)`)
+	return tx.failed
 }

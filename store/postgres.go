@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -59,8 +60,10 @@ func newPostgresEngine(config *pgx.ConnConfig) *postgresEngine {
 	e := &postgresEngine{timeout: postgresTimeout}
 	e.lastLoss.Store(new(time.Time))
 	e.pool = stdlib.OpenDB(*config, stdlib.OptionShouldPing(e.shouldPing))
-	e.pool.SetMaxOpenConns(16)
-	e.pool.SetMaxIdleConns(16)
+	// More transactions than the hub's processors can feed only contend for the same rows.
+	connections := min(max(4*runtime.GOMAXPROCS(0), 8), 16)
+	e.pool.SetMaxOpenConns(connections)
+	e.pool.SetMaxIdleConns(connections)
 	return e
 }
 
@@ -108,8 +111,11 @@ func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session)
 		s := &pipeline{ctx: ctx, timeout: e.timeout, conn: driverConn.(*stdlib.Conn).Conn()}
 		defer s.abandon()
 		s.queued.Queue(begin)
-		s.queued.Queue(`SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint`).QueryRow(func(row pgx.Row) error {
-			return row.Scan((*storedTime)(&s.began))
+		s.opening = s.queued.Queue(selectClock)
+		s.opening.QueryRow(func(row pgx.Row) error {
+			err := row.Scan(&s.began, nil)
+			s.began = s.began.Truncate(time.Millisecond).UTC()
+			return err
 		})
 		if err := fn(s); err != nil {
 			return err
@@ -119,6 +125,12 @@ func (e *postgresEngine) run(ctx context.Context, begin string, fn func(session)
 	})
 }
 
+// A transaction opens with one of these, which have the same columns.
+const (
+	selectClock       = `SELECT clock_timestamp(), NULL`
+	selectPlanByIndex = `SELECT clock_timestamp(), set_config('enable_sort', 'off', TRUE) || set_config('plan_cache_mode', 'force_generic_plan', TRUE)`
+)
+
 // A pipeline holds back each statement whose result nobody needs, and sends it with the
 // next whose result somebody does. That keeps their order, and saves most round trips.
 type pipeline struct {
@@ -126,12 +138,13 @@ type pipeline struct {
 	timeout time.Duration
 	conn    *pgx.Conn
 	queued  pgx.Batch
+	opening *pgx.QueuedQuery // until it is sent
 	began   time.Time
 }
 
 func (s *pipeline) flush() error {
 	batch := s.queued
-	s.queued = pgx.Batch{}
+	s.queued, s.opening = pgx.Batch{}, nil
 	ctx, cancel := context.WithTimeout(s.ctx, s.timeout)
 	defer cancel()
 	err := s.conn.SendBatch(ctx, &batch).Close()
@@ -158,6 +171,14 @@ func (s *pipeline) now() (_ time.Time, err error) {
 		err = s.flush()
 	}
 	return s.began, err
+}
+
+func (s *pipeline) planByIndex() error {
+	if s.opening == nil {
+		return s.exec(selectPlanByIndex, nil)
+	}
+	s.opening.SQL = selectPlanByIndex
+	return nil
 }
 
 func (s *pipeline) exec(query string, args []any) error {

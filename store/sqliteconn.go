@@ -64,6 +64,8 @@ func (c *sqliteConn) prepare(query string) (statement *sql.Stmt, err error) {
 
 func (c *sqliteConn) now() (time.Time, error) { return c.began, nil }
 
+func (*sqliteConn) planByIndex() error { return nil }
+
 func (c *sqliteConn) exec(query string, args []any) error {
 	_, err := c.change(query, args)
 	return err

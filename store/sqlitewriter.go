@@ -10,8 +10,13 @@ import (
 	"time"
 )
 
-// longestGroup is the age at which a group takes no further write.
-const longestGroup = 10 * time.Millisecond
+const (
+	// longestGroup is the age at which a group takes no further write.
+	longestGroup = 10 * time.Millisecond
+	// While writes come side by side, a group of fewer than fullGroup waits commitDelay for the
+	// next one. A commit takes as long as several writes, and holds up all that come during it.
+	fullGroup, commitDelay = 10, 500 * time.Microsecond
+)
 
 // errGoexit fails a group in which a write ended the writer's goroutine, as a test's Fatal does.
 var errGoexit = errors.New("a write called runtime.Goexit")
@@ -29,6 +34,7 @@ type sqliteWriter struct {
 	stopping chan struct{}
 	serving  sync.WaitGroup
 	stop     func() error
+	busy     bool // the last group had more than one write
 }
 
 // A write is a transaction's function, and what came of it once ended is closed.
@@ -86,16 +92,32 @@ func (w *sqliteWriter) commitGroup(first *write) {
 	err := w.conn.exec(`BEGIN IMMEDIATE`, nil)
 	for i, began := 0, time.Now(); i < len(group) && err == nil; i++ {
 		if err = w.apply(group[i]); err == nil && time.Since(began) < longestGroup {
-			select {
-			case next := <-w.writes:
+			if next := w.next(w.busy && len(group) < fullGroup); next != nil {
 				group = append(group, next)
-			default:
 			}
 		}
 	}
+	w.busy = len(group) > 1
 	if failure = err; failure == nil {
 		failure = w.conn.exec(`COMMIT`, nil)
 	}
+}
+
+// next returns a write that is waiting or, with delay, one that comes within commitDelay.
+func (w *sqliteWriter) next(delay bool) *write {
+	select {
+	case next := <-w.writes:
+		return next
+	default:
+	}
+	if delay {
+		select {
+		case next := <-w.writes:
+			return next
+		case <-time.After(commitDelay):
+		}
+	}
+	return nil
 }
 
 // endGroup answers the writes of a group that was committed, or else has failed.

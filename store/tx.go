@@ -24,6 +24,7 @@ type engine interface {
 // A session is an engine's side of an open transaction.
 type session interface {
 	now() (time.Time, error)
+	planByIndex() error
 	exec(query string, args []any) error
 	change(query string, args []any) (rows int64, err error)
 	query(query string, args []any, read func(rows)) error

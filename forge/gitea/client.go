@@ -37,6 +37,7 @@ type Client struct {
 	http        *http.Client
 	streams     *http.Client
 	labels      labelCache
+	attached    recentLabels
 	locks       rest.BranchLocks
 	timeouts    rest.Timeouts
 	trust       rest.Trust

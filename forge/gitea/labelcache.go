@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -60,6 +61,29 @@ func (l *labelCache) forgetRenamed(labels []*sdk.Label) {
 			l.known.CompareAndSwap(known, nil)
 		}
 	}
+}
+
+// recentLabels has the labels that issues carried when one was last added. A change of status
+// adds one and removes another at once, and need not read the issue between the two.
+type recentLabels [16]atomic.Pointer[carried]
+
+type carried struct {
+	number int
+	labels labelList
+	at     time.Time
+}
+
+func (r *recentLabels) put(number int, labels labelList) {
+	r[uint(number)%uint(len(r))].Store(&carried{number, labels, time.Now()})
+}
+
+// take returns an issue's labels once, and only if they were seen a moment ago.
+func (r *recentLabels) take(number int) labelList {
+	const moment = 250 * time.Millisecond
+	if last := r[uint(number)%uint(len(r))].Swap(nil); last != nil && last.number == number && time.Since(last.at) < moment {
+		return last.labels
+	}
+	return nil
 }
 
 // labelID returns the id last known for a name, creating the label if need be.

@@ -55,19 +55,24 @@ func (c *Client) attach(ctx context.Context, number int, id int64, name string) 
 	if !strings.EqualFold(labels[i].Name, name) {
 		return false, c.detach(ctx, number, id)
 	}
+	c.attached.put(number, labels)
 	return true, nil
 }
 
 // RemoveLabel implements [forge.IssueTracker].
 //
-// It reads the issue for the ids, because removing a wrong one succeeds
+// It takes the ids from the issue itself, because removing a wrong one succeeds
 // silently: the cache cannot know which of several namesakes the issue carries.
 func (c *Client) RemoveLabel(ctx context.Context, number int, name string) error {
-	issue, err := c.issueOrPull(ctx, c.ref(number))
-	if err != nil {
-		return err
+	labels := c.attached.take(number)
+	if _, found := labels.find(name); !found {
+		issue, err := c.issueOrPull(ctx, c.ref(number))
+		if err != nil {
+			return err
+		}
+		labels = issue.Labels
 	}
-	for _, label := range issue.Labels {
+	for _, label := range labels {
 		if strings.EqualFold(label.Name, name) {
 			if err := c.detach(ctx, number, label.ID); err != nil {
 				return err

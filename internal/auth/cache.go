@@ -18,27 +18,26 @@ func waitOutCache() { time.Sleep(cacheTTL) }
 type callerCache struct {
 	mu      sync.Mutex
 	since   time.Time
-	callers map[string]coordinator.Caller
+	callers map[string]func() (coordinator.Caller, error)
 }
 
-// find returns a caller that is still trusted, or else the one that read gives.
+// find returns a caller that is still trusted, or else the one that read gives. Calls that
+// come during a read share it, but not its failure, which may be that its client has left.
 func (r *callerCache) find(hash string, read func() (coordinator.Caller, error)) (coordinator.Caller, error) {
 	r.mu.Lock()
 	if time.Since(r.since) >= cacheTTL {
-		r.since, r.callers = time.Now(), make(map[string]coordinator.Caller)
+		r.since, r.callers = time.Now(), make(map[string]func() (coordinator.Caller, error))
 	}
-	callers := r.callers // A slow read must not enter a later period's.
-	caller, trusted := callers[hash]
+	first, shared := r.callers[hash]
+	if !shared {
+		first = sync.OnceValues(read)
+		r.callers[hash] = first
+	}
 	r.mu.Unlock()
-	if trusted {
-		return caller, nil
-	}
 
-	caller, err := read()
-	if err == nil {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		callers[hash] = caller
+	caller, err := first()
+	if err != nil && shared {
+		return read()
 	}
 	return caller, err
 }

@@ -11,6 +11,6 @@ var ballast []byte //nolint:unused // Its being reachable is its use.
 // would do that too, but would multiply the heap just when it is large.
 func TuneCollector() {
 	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, 16<<20)
+		ballast = make([]byte, 32<<20)
 	}
 }

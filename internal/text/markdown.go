@@ -25,7 +25,9 @@ var (
 // nobody, closes no issue and holds none of the hub's markers. Code keeps its at
 // signs and keywords, since forges ignore them there and people copy it.
 func Defuse(s string) string {
-	s = marker.ReplaceAllString(Clean(s), "$1"+wordJoiner+"$2")
+	if s = Clean(s); strings.Contains(s, "<!--") {
+		s = marker.ReplaceAllString(s, "$1"+wordJoiner+"$2")
+	}
 	return rewrite(s, defuseProse, func(code string) string { return code })
 }
 
@@ -58,13 +60,17 @@ func DefuseMentions(s string) string {
 	return rewrite(Clean(s), splitMentions, func(code string) string { return code })
 }
 
+// The patterns are slow, and most text lacks a character that each needs.
 func defuseProse(s string) string {
-	return closing.ReplaceAllString(splitMentions(s), "$1"+wordJoiner+"$2")
+	if s = splitMentions(s); !strings.ContainsAny(s, "#!/") && !strings.Contains(strings.ToLower(s), "gh-") {
+		return s
+	}
+	return closing.ReplaceAllString(s, "$1"+wordJoiner+"$2")
 }
 
 func splitMentions(s string) string {
 	// Twice, because a match uses up the character that the next one needs before it.
-	for range 2 {
+	for i := 0; i < 2 && strings.ContainsAny(s, "@&"); i++ {
 		s = mention.ReplaceAllString(s, "$1$2"+wordJoiner)
 	}
 	return strings.ReplaceAll(s, wordJoiner+wordJoiner, wordJoiner)

@@ -104,10 +104,8 @@ func Load(tx *store.Tx, project identity.Key, number int) (Branch, error) {
 	return b, err
 }
 
-// HasCommits reports whether the branch has a Head, for less than Load costs.
-func HasCommits(tx *store.Tx, project identity.Key, number int) (bool, error) {
-	return store.Column[bool](tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM branches WHERE project = $1 AND number = $2 AND head <> '')`, project, number))
-}
+// HasCommitsSQL is whether the branch of the issue i has a Head.
+const HasCommitsSQL = ` EXISTS (SELECT 1 FROM branches b WHERE b.project = i.project AND b.number = i.number AND b.head <> '')`
 
 // Change locks a branch, lets change edit it, and stores it unless that fails. A
 // transaction that also locks the issue must do so first.
