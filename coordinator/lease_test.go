@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
+	"github.com/leasehub/leasehub/store"
 )
 
 func TestALeaseShowsOnTheForgeFromClaimToCompletion(t *testing.T) {
@@ -295,5 +297,30 @@ func TestAShortRestartDoesNotUseUpTheGracePeriod(t *testing.T) {
 			w.takePulse()
 		}
 		w.ok(w.beat(leaseID))
+	})
+}
+
+func TestACompletionSeesAPushThatItHadToWaitFor(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		number, leaseID := w.leased()
+		var ended *EndResult
+		var failure error
+		var completing sync.WaitGroup
+		w.ok(w.db.Write(w.Context(), func(tx *store.Tx) error {
+			if _, err := w.lockIssue(tx, w.project.Key, number); err != nil {
+				return err
+			}
+			completing.Go(func() { ended, failure = w.CompleteIfBare(w.Context(), worker, leaseID, Completion{}) })
+			time.Sleep(100 * time.Millisecond) // For it to reach the lock. If it is later, it sees the push all the more.
+			return branches.Change(tx, w.project.Key, number, func(b *branches.Branch) error {
+				b.Head = strings.Repeat("a", 40)
+				return nil
+			})
+		}))
+		completing.Wait()
+		w.ok(failure)
+		if ended != nil {
+			w.Error("a lease with commits was completed as one without")
+		}
 	})
 }

@@ -102,15 +102,11 @@ func (c *ForgeWorkCoordinator) pick(tx *store.Tx, s search) (*issue, error) {
 }
 
 func (c *ForgeWorkCoordinator) pickFrom(tx *store.Tx, s search, project projects.Key) (*issue, error) {
-	var args store.Args
-	from := s.from(&args, project)
 	// Pass over what others are claiming; but the mirror holds rows too, so wait
 	// for them before saying that there is nothing.
 	for _, lock := range slices.Compact([]string{tx.Dialect().LockFree("i"), tx.Dialect().Lock("i")}) {
 		var ofProject standing
-		// PostgreSQL works out all that a query selects for each row that it passes over.
-		query := `SELECT` + standingOf("i.project") + `,` + issueColumns +
-			`FROM issues i WHERE (project, number) = (SELECT q.project, q.number ` + from + lock + `)` + tx.Dialect().Lock("i")
+		query, args := s.pickQuery(tx.Dialect(), project, lock)
 		is, err := orNil(c.scanIssueAfter(ofProject.columns(), tx.QueryRow(query, args...)))
 		if err != nil {
 			return nil, err
@@ -121,6 +117,13 @@ func (c *ForgeWorkCoordinator) pickFrom(tx *store.Tx, s search, project projects
 		}
 	}
 	return nil, nil
+}
+
+// pickQuery selects a standing and an issue. It finds the issue in a narrow subquery,
+// since PostgreSQL works out all that a query selects for each row that it passes over.
+func (s search) pickQuery(dialect store.Dialect, project projects.Key, lock string) (query string, args store.Args) {
+	first := `SELECT q.project, q.number ` + s.from(&args, project) + lock
+	return `SELECT` + standingOf("i.project") + `,` + issueColumns + `FROM issues i WHERE (project, number) = (` + first + `)` + dialect.Lock("i"), args
 }
 
 // projectsInOrder names the projects worth trying, by the place of their first issue.

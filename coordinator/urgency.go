@@ -81,7 +81,7 @@ func (c *ForgeWorkCoordinator) nextBatch(ctx context.Context, p *projects.Projec
 	if p.Paced() {
 		return c.nextPaced(ctx, p)
 	}
-	const size = 32
+	const size = 128 // Slots stand empty while the last of a batch end.
 	batch, err = store.Get(ctx, c.db, func(tx *store.Tx) ([]dueRow, error) { return loadDue(tx, p.Key, size) })
 	slices.SortStableFunc(batch, func(a, b dueRow) int { return a.dueAt.Compare(b.dueAt) })
 	return batch[:min(len(batch), size)], forNewNote, err

@@ -106,7 +106,7 @@ func HandlerFor(services *app.App, version string) *Handler {
 		}
 	}
 	server.AddPrompt(workPrompt, getWorkPrompt)
-	server.AddReceivingMiddleware(listForCaller, listPromptsForCaller)
+	server.AddReceivingMiddleware(withDeepStack, listForCaller, listPromptsForCaller)
 	h.transport = http.NewCrossOriginProtection().Handler(admitPublicHost(services.Config.PublicURL, sdk.NewStreamableHTTPHandler(
 		func(*http.Request) *sdk.Server { return server },
 		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequestBytes})))

@@ -40,6 +40,28 @@ func TestAddingAKnownLabelTakesOneRequest(t *testing.T) {
 	}
 }
 
+func TestOneLabelReplacesAnotherWithoutARead(t *testing.T) {
+	r, client := setUp(t)
+	number := r.Open(t, "queued", "bug")
+	must(t, client.AddLabel(t.Context(), number, "claimed"))
+	r.Proxy.Reset()
+	must(t, client.RemoveLabel(t.Context(), number, "queued"))
+	if requests := r.Proxy.Requests(); len(requests) != 1 {
+		t.Errorf("made the requests %v", requests)
+	}
+	wantLabels(t, client, number, "bug", "claimed")
+}
+
+func TestALabelThatCameAfterTheLastAddIsRemovedToo(t *testing.T) {
+	r, client := setUp(t)
+	number, late := r.Open(t), createLabel(t, r, "late", false)
+	must(t, client.AddLabel(t.Context(), number, "claimed"))
+	_, _, err := r.Gitea.API.AddIssueLabels(r.Config.Owner, r.Config.Repo, int64(number), sdk.IssueLabelsOption{Labels: []int64{late}})
+	must(t, err)
+	must(t, client.RemoveLabel(t.Context(), number, "late"))
+	wantLabels(t, client, number, "claimed")
+}
+
 func TestALabelDeletedSinceItWasCachedIsMadeAgain(t *testing.T) {
 	r, client := setUp(t)
 	number := r.Open(t)

@@ -11,7 +11,6 @@ import (
 	"context"
 	"embed"
 	"encoding/json"
-	"html/template"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -52,14 +51,14 @@ type Options struct {
 
 type server struct {
 	Options
-	public    url.URL                       // zero without a proxy
-	templates map[string]*template.Template // by page
+	public    url.URL   // zero without a proxy
+	templates templates // by page
 	pulls     pullCache
 }
 
 // New returns the handler for every path that the hub has no other use for.
 func New(opts Options) http.Handler {
-	b := &server{Options: opts, templates: parseTemplates(), pulls: pullCache{readings: make(map[pullKey]pullReading)}}
+	b := &server{Options: opts, templates: newTemplates(), pulls: pullCache{readings: make(map[pullKey]pullReading)}}
 	protection := http.NewCrossOriginProtection()
 	if public, err := url.Parse(opts.PublicURL); err == nil && protection.AddTrustedOrigin(public.Scheme+"://"+public.Host) == nil {
 		b.public = *public

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -46,22 +47,27 @@ func (f frame) May(role coordinator.Role) bool { return f.Caller.Role.Includes(r
 func (f frame) Frame() frame { return f }
 
 type renderer interface {
-	execute(w io.Writer, templates map[string]*template.Template, f frame) error
+	execute(w io.Writer, templates templates, f frame) error
 }
 
-func (p page[T]) execute(w io.Writer, templates map[string]*template.Template, f frame) error {
+func (p page[T]) execute(w io.Writer, templates templates, f frame) error {
 	p.frame = f
-	return templates[p.Name].Execute(w, p)
+	return templates[p.Name]().Execute(w, p)
 }
 
-func parseTemplates() map[string]*template.Template {
+// templates parses each page when it is first shown. Together they would be most of the
+// objects that the hub keeps, and that each garbage collection scans.
+type templates map[string]func() *template.Template
+
+func newTemplates() templates {
 	names, _ := fs.Glob(files, "templates/pages/*.html") // Only a bad pattern fails.
-	templates := make(map[string]*template.Template)
+	pages := make(templates)
 	for _, name := range names {
-		templates[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(
-			template.New("layout.html").Funcs(templateFuncs()).ParseFS(files, "templates/*.html", name))
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = sync.OnceValue(func() *template.Template {
+			return template.Must(template.New("layout.html").Funcs(templateFuncs()).ParseFS(files, "templates/*.html", name))
+		})
 	}
-	return templates
+	return pages
 }
 
 func (v *visit) show(p renderer) error { return v.render(http.StatusOK, p) }
