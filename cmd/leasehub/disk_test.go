@@ -117,6 +117,18 @@ func TestNeitherAPushNorATasksOutputUsesUpTheReserve(t *testing.T) {
 	})
 }
 
+func TestACheckoutThatDoesNotFitIsRefusedAndRemoved(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		lease := d.lease()
+		clone := d.agent.Clone(lease)
+		clone.Run("yes | head -c 60M >big; git add big; git commit -qm Big")
+		clone.Push()
+		d.agent.Refused("unavailable: the hub's disk is full: a checkout", "start_run", `{"lease_id": %q}`, lease.Get("lease_id").String())
+		d.OK(disk.Reserve{Dir: d.top, Bytes: 30 << 20}.Check())
+		d.agent.Call("start_run", `{}`)
+	})
+}
+
 func TestATakeoverThatDoesNotFitWaitsForRoom(t *testing.T) {
 	onSmallDisk(t, func(d smallDisk) {
 		other := filepath.Join(d.top, "other")

@@ -12,6 +12,7 @@ import (
 	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/branches"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/run/images"
 	"github.com/leasehub/leasehub/internal/run/sandbox"
@@ -130,12 +131,9 @@ func (s *Service) create(ctx context.Context, r *Run, p *projects.Project, opts 
 	if _, unready := errors.AsType[*images.Unready](err); err != nil && (!unready || r.kind == verifying || cmp.Or(opts.Image, p.Image) != "") {
 		return err
 	}
-	err = errors.Join(os.MkdirAll(r.artifactsDir(), 0o700), os.MkdirAll(r.tmpDir(), 0o700))
-	if err == nil {
-		err = repo.Checkout(ctx, r.workDir(), r.Branch, r.StartCommit, r.Owner)
-	}
-	if err == nil {
-		err = s.fill(ctx, *r)
+	err = s.Disk.Guard(ctx, func(ctx context.Context) error { return s.checkOut(ctx, *r) })
+	if errors.Is(err, disk.ErrFull) {
+		err = api.NoRoom(fmt.Errorf("%w: a checkout of %s does not fit", err, r.Project))
 	}
 	if err == nil {
 		err = s.list(ctx, r, opts.Listed)
