@@ -49,7 +49,7 @@ func (c *ForgeWorkCoordinator) recomputeReadiness(ctx context.Context, p *projec
 	const batch = 200
 	for after := 0; ; {
 		issues, err := store.Update(ctx, c.db, func(tx *store.Tx) ([]*issue, error) {
-			issues, err := store.All(tx, c.scanIssue, selectIssues+`
+			issues, err := store.All(tx, scanForPhase, `SELECT number, readiness, labels FROM issues i
 				WHERE project = $1 AND number > $2 AND is_open AND readiness IN ($3, $4) ORDER BY number LIMIT $5`+tx.Dialect().Lock("i"),
 				p.Key, after, ready, heldByPhase, batch)
 			if err != nil {
@@ -58,7 +58,9 @@ func (c *ForgeWorkCoordinator) recomputeReadiness(ctx context.Context, p *projec
 			phase, err := p.PhaseIn(tx)
 			for _, is := range issues {
 				if err == nil && c.cfg.Phases.Admits(phase, is.agentTypes()) != (is.readiness == ready) {
-					err = c.save(tx, is)
+					if is, err = c.loadIssue(tx, p.Key, is.Number); err == nil {
+						err = c.save(tx, is)
+					}
 				}
 			}
 			return issues, err
@@ -68,4 +70,10 @@ func (c *ForgeWorkCoordinator) recomputeReadiness(ctx context.Context, p *projec
 		}
 		after = issues[batch-1].Number
 	}
+}
+
+// scanForPhase reads only what a phase decides on, since it leaves most issues as they are.
+func scanForPhase(row store.Row) (*issue, error) {
+	var is issue
+	return &is, row.Scan(&is.Number, &is.readiness, &is.Labels)
 }

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/leasehub/leasehub/forge/github"
@@ -61,13 +62,14 @@ type dueRow struct {
 
 // loadDue returns a project's oldest due rows of each urgency, the most urgent first.
 func loadDue(tx *store.Tx, project projects.Key, each int) (due []dueRow, err error) {
+	// With the limit as a parameter, SQLite would compile it anew each time.
+	query := `SELECT number, due_at FROM outbox WHERE project = $1 AND urgency = $2 AND due_at <= $3 ORDER BY due_at, number LIMIT ` + strconv.Itoa(each)
 	for u := range urgencies {
 		rows, err := store.All(tx, func(row store.Row) (r dueRow, err error) {
 			r.urgency = u
 			err = row.Scan(&r.number, &r.dueAt)
 			return r, err
-		}, `SELECT number, due_at FROM outbox WHERE project = $1 AND urgency = $2 AND due_at <= $3 ORDER BY due_at, number LIMIT $4`,
-			project, int(u), tx.Now(), each)
+		}, query, project, int(u), tx.Now())
 		if err != nil {
 			return nil, err
 		}

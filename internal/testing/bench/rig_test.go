@@ -96,13 +96,13 @@ func start(s *hubtest.Site, cmd *exec.Cmd) *server {
 	return &server{s, cmd.Process, token}
 }
 
-// serve starts a site's hub, and waits for its first sync.
+// serve starts a site's hub, and waits for its first sync and the ready queue that it builds then.
 func serve(s *hubtest.Site) *server {
 	s.Helper()
 	h := start(s, exec.Command(binary, "serve", "--config", s.ConfigPath, "--log-level", "warn"))
 	cfg, err := config.Load(s.ConfigPath)
 	s.OK(err)
-	h.awaitCount(len(cfg.Projects), `SELECT count(*) FROM mirrors WHERE synced_at > 0`)
+	h.awaitCount(len(cfg.Projects), `SELECT count(*) FROM mirrors WHERE synced_at > 0 AND admits <> ''`)
 	return h
 }
 
