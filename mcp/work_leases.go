@@ -129,6 +129,8 @@ func (r *request) heartbeatIssue(ctx context.Context, in api.HeartbeatArgs) (api
 		NewComments:   each(beat.NewComments, shapeThreadComment),
 		IssueChanged:  beat.IssueChanged,
 		Overlaps:      each(beat.Overlaps, shapeOverlap),
+		Final:         beat.Final,
+		TakenOver:     beat.ForHuman || len(beat.Assignees) > 0,
 	}
 	switch {
 	case beat.Final:

@@ -101,6 +101,29 @@ func TestASecondInterruptSavesTheWorkAndReleasesIt(t *testing.T) {
 	}
 }
 
+func TestTheWorkIsSavedWhenAPersonTakesOverOrTheLeaseCannotGoOn(t *testing.T) {
+	t.Parallel()
+	for reason, lease := range map[string]string{
+		"a person has taken the issue over": "lease: {ttl: 9s}",
+		"nearly reached lease.max_life":     "lease: {ttl: 20s, max_life: 24s, max_attempts: 1}",
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			f := newWorkRig(t, config.Local, lease)
+			number := f.queue("Work", "")
+			runner := f.start("echo half >new.txt; echo started; await never", "--drain")
+			if f.awaitLog("started"); strings.Contains(reason, "person") {
+				f.OK(f.repo.Tracker.AddLabel(f.Context(), number, "agent:human"))
+			}
+			f.wantExit(runner, 0)
+			f.issue(number).Mentions("earlier_attempts.0.message", reason)
+			if f.wantClones(0); f.branch(number).Files["new.txt"] != "half\n" {
+				t.Error("the branch lacks the unfinished work")
+			}
+		})
+	}
+}
+
 func TestWhatAPersonPushesMeanwhileIsKept(t *testing.T) {
 	t.Parallel()
 	f := newWorkRig(t, config.Gitea, "")

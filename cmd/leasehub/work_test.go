@@ -178,12 +178,14 @@ func TestAFailedVerifyGoesBackToTheSameAgentWithItsLog(t *testing.T) {
 func TestWorkThatIsNotDoneIsReleasedWithTheReason(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct{ script, reason, saved string }{
-		"a failure":       {"echo half >new.txt; echo out of ideas; exit 3", "exit code 3. out of ideas", "half\n"},
-		"no change":       {"true", "changed nothing", ""},
-		"an empty commit": {"git commit -q --allow-empty -m Nothing", "changed nothing", ""},
-		"a report":        {`echo '{"status": "blocked", "summary": "No schema."}' >$LEASEHUB_ARTIFACTS/report.json`, "blocked. No schema.", ""},
-		"a timeout":       {"sleep 600", "ran out of time", ""},
-		"a repository":    {"git init -q inner; touch inner/file", "inner/ is a repository of its own", ""},
+		"a failure":            {"echo half >new.txt; echo out of ideas; exit 3", "exit code 3. out of ideas", "half\n"},
+		"no change":            {"true", "changed nothing", ""},
+		"an empty commit":      {"git commit -q --allow-empty -m Nothing", "changed nothing", ""},
+		"a report":             {`echo '{"status": "blocked", "summary": "No schema."}' >$LEASEHUB_ARTIFACTS/report.json`, "blocked. No schema.", ""},
+		"a timeout":            {"sleep 600", "ran out of time", ""},
+		"an invalid report":    {`echo half >new.txt; echo '{"question": ["A?", "B?"]}' >$LEASEHUB_ARTIFACTS/report.json`, "report.json is invalid", "half\n"},
+		"a branch left behind": {"git checkout -q leasehub/issue-1; git commit -q --allow-empty -m Work; git checkout -q origin/main", "lacks commits of leasehub/issue-1", ""},
+		"a repository":         {"git init -q inner; touch inner/file", "inner/ is a repository of its own", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -201,6 +203,31 @@ func TestWorkThatIsNotDoneIsReleasedWithTheReason(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACloneWithWorkPutAsideIsKeptUnlessTheAgentIsDone(t *testing.T) {
+	t.Parallel()
+	const stash = "echo work >new.txt; git stash -qu; "
+	for script, clones := range map[string]int{
+		stash + "exit 3": 1,
+		"git checkout -qb try; git commit -q --allow-empty -m Try; git checkout -q -; exit 3": 1,
+		stash + "echo better >new.txt": 0,
+	} {
+		f := newWorkRig(t, config.Local, "lease: {max_attempts: 1}")
+		f.queue("Work", "")
+		f.drain(script)
+		f.wantClones(clones)
+	}
+}
+
+func TestASettingAmongTheVariablesDoesNotMaskTheUsage(t *testing.T) {
+	t.Parallel()
+	f := newWorkRig(t, config.Local, "")
+	number := f.queue("Work", "")
+	script := `echo "cgo is $CGO_ENABLED, ci is $CI"; echo '{"escalate": true}' >$LEASEHUB_ARTIFACTS/report.json`
+	f.wantExit(startRunner(f.Site, f.dir, []string{"CGO_ENABLED=0", "CI=true"}, "--drain", "--max-complexity", "low", "--env", "CGO_ENABLED,CI", "--", "sh", "-c", script), 0)
+	wantIn(t, f.logs(), "cgo is 0, ci is true")
+	f.issue(number).Mentions("labels", "complexity:medium")
 }
 
 func TestAProvidersFailureCostsNoAttemptAndPausesTheRunner(t *testing.T) {
@@ -297,4 +324,8 @@ func TestARunnerCarriesLFSFilesAndSubmodules(t *testing.T) {
 	if got := c.person("cd app; git fetch -q; git checkout -q leasehub/issue-1; cat art/new.bin"); got != "first art\nlib art\ndeep" {
 		t.Errorf("the new LFS file has %q", got)
 	}
+
+	f.queue("More work", "")
+	runner := f.drain(`echo work >new.txt; if grep -q 'lib is a submodule' <<<"$task"; then git -C lib clean -qf; else touch lib/new; fi`)
+	wantIn(t, runner.log.String(), "goes back to its agent", "1 completed, 0 released")
 }

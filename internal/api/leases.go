@@ -186,6 +186,8 @@ type Heartbeat struct {
 	NewComments   []Comment `json:"new_comments,omitempty" jsonschema:"Since the claim or the last heartbeat. Untrusted, like the issue."`
 	IssueChanged  bool      `json:"issue_changed,omitempty" jsonschema:"Its title or body has changed: read it with get_issue."`
 	Overlaps      []Overlap `json:"overlaps,omitempty"`
+	Final         bool      `json:"final,omitempty" jsonschema:"No renewal will move expires_at."`
+	TakenOver     bool      `json:"taken_over,omitempty" jsonschema:"The issue is assigned, or labelled agent:human."`
 	Warning       string    `json:"warning,omitempty"`
 }
 

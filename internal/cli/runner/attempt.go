@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/leasehub/leasehub/internal/api"
@@ -43,6 +44,9 @@ type attempt struct {
 	unsaved bool
 	// lose ends the attempt's contexts, once the hub has said that the lease is over.
 	lose context.CancelCauseFunc
+	// stopAgent ends only the agent's context. StoppedFor is set first, to how the attempt is then to end.
+	stopAgent  context.CancelFunc
+	stoppedFor atomic.Pointer[outcome]
 }
 
 // outcomeKind is how an attempt ends.
@@ -52,7 +56,7 @@ const (
 	completed   outcomeKind = iota + 1
 	failed                  // released, at the cost of one of the issue's attempts
 	notItsFault             // released at no cost: the provider or the machine failed
-	interrupted             // released at no cost, since the runner was told to stop
+	interrupted             // released at no cost, since the agent had to stop
 	asked                   // released with a question for a person
 	escalated               // released as too hard
 	split                   // ended by splitting the issue
@@ -64,6 +68,8 @@ type outcome struct {
 	said string
 	// question is that of an outcome which is asked.
 	question string
+	// byProvider says that it was the provider which failed, in an outcome that is notItsFault.
+	byProvider bool
 }
 
 func newOutcome(kind outcomeKind, format string, args ...any) outcome {
@@ -89,9 +95,10 @@ func (a *attempt) run(working context.Context) outcome {
 	a.lose = lose
 	defer lose(nil)
 	agentCtx, stopAgent := context.WithCancel(held)
+	a.stopAgent = stopAgent
 	defer stopAgent()
 	defer context.AfterFunc(working, func() {
-		stopAgent()
+		a.stop(newOutcome(interrupted, "the runner was stopped"))
 		time.AfterFunc(saveTimeout, func() { lose(errors.New("the runner was stopped, and the hub did not answer in time")) })
 	})()
 
@@ -119,6 +126,12 @@ func (a *attempt) run(working context.Context) outcome {
 		a.opts.Log(err.Error())
 	}
 	return o
+}
+
+// stop ends the agent's work early. What it has is then saved, and the lease released for the first reason given.
+func (a *attempt) stop(why outcome) {
+	a.stoppedFor.CompareAndSwap(nil, &why)
+	a.stopAgent()
 }
 
 func (a *attempt) release(ctx context.Context, o outcome) outcome {
@@ -158,10 +171,15 @@ func (a *attempt) heartbeat(ctx context.Context, note string) bool {
 	}
 	beat, err := call[api.Heartbeat](ctx, a.hub, "heartbeat_issue", api.HeartbeatArgs{LeaseArgs: a.lease(), Note: note, Usage: used})
 	if used.OutputTokens > 0 {
-		a.backoff.succeeded(a.started) // The provider answers.
+		a.backoff.providerAnswered(a.started)
 	}
-	if isLost(err) {
+	switch {
+	case isLost(err):
 		a.lose(err)
+	case beat.TakenOver && !a.reviews():
+		a.stop(newOutcome(interrupted, "a person has taken the issue over"))
+	case beat.Final && beat.ExpiresIn < min(saveTimeout, beat.ExpiresAt.Sub(a.claim.ClaimedAt)/2).Seconds():
+		a.stop(newOutcome(failed, "the lease has nearly reached lease.max_life"))
 	}
 	var edited api.IssueText
 	if beat.IssueChanged {

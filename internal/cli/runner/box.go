@@ -58,12 +58,27 @@ func (r *Runner) launch() (agent.Launch, error) {
 		}
 		w.Command, shown = append([]string{program}, w.Command[1:]...), r.unlessVisible(program)
 	}
+	prepare := agent.Prepare
 	if r.opts.NoSandbox {
-		return agent.PrepareUnconfined(w)
+		prepare, shown = agent.PrepareUnconfined, nil
 	}
-	launch, err := agent.Prepare(w)
+	launch, err := prepare(w)
 	launch.Toolchains = append(launch.Toolchains, shown...)
+	for _, variable := range launch.Secrets {
+		if isSetting(variable) {
+			launch.Env = append(launch.Env, variable)
+		}
+	}
+	launch.Secrets = slices.DeleteFunc(launch.Secrets, isSetting)
 	return launch, err
+}
+
+// isSetting reports whether a NAME=value is too plain to be a secret. Masking such a
+// value would break the JSON in which an agent reports its usage and its provider's failures.
+func isSetting(variable string) bool {
+	_, value, _ := strings.Cut(variable, "=")
+	value = strings.TrimSpace(value)
+	return len(value) <= 3 || value == "true" || value == "false"
 }
 
 func (r *Runner) findProgram(name string) (string, error) {

@@ -120,11 +120,12 @@ func (a *attempt) cloneBox() sandbox.Box {
 }
 
 // commit commits what the agent left, and returns the clone's commit, which the cache then has.
-func (a *attempt) commit(ctx context.Context) (string, error) {
+// More says that the clone has other work besides.
+func (a *attempt) commit(ctx context.Context) (commit string, more bool, err error) {
 	checkout := worktree.Worktree{Box: a.cloneBox(), Base: a.clone.base.Commit, Dir: a.workDir()}
 	checkout.Box.Limits = sandbox.Limits{} // The work of an agent that has passed one must still be saved.
 	subject := cmp.Or(text.Shorten(text.Line(text.Defuse(a.claim.Issue.Title)), 200), "Work on the issue")
-	return checkout.CommitAll(ctx, a.clone.cache, subject, fmt.Sprintf("refs/leasehub/slots/%d", a.slot))
+	return checkout.CommitAll(ctx, a.clone.cache, a.claim.Branch, subject, fmt.Sprintf("refs/leasehub/slots/%d", a.slot))
 }
 
 // push moves the branch to a commit of the clone, over whatever the agent has rewritten. What

@@ -154,7 +154,7 @@ func whyNoWork(claim api.Claim) string {
 func (r *Runner) noteProvider(a *attempt, o outcome) {
 	if o.kind != notItsFault {
 		r.backoff.succeeded(a.started)
-	} else if pause := r.backoff.failed(a.started); pause > 0 {
+	} else if pause := r.backoff.failed(a.started, o.byProvider); pause > 0 {
 		r.opts.Log(fmt.Sprintf("taking no issue for %v", pause))
 	}
 }

@@ -110,7 +110,7 @@ func judge(end task.Autopsy, output *agent.Output, report agent.Report) outcome 
 		return newOutcome(notItsFault, "the agent did not run to its end. %s", end.Verdict)
 	}
 	if why := output.ProviderFailure(*end.ExitCode); why != "" {
-		return newOutcome(notItsFault, "the agent's provider failed: %s", why)
+		return outcome{kind: notItsFault, said: "the agent's provider failed: " + why, byProvider: true}
 	}
 	switch status := strings.ToLower(strings.TrimSpace(report.Status)); {
 	case *end.ExitCode != 0:

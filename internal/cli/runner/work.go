@@ -85,6 +85,8 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 		return t.ended, nil
 	case err != nil:
 		return newOutcome(notItsFault, "the runner cannot push: %v", err), nil
+	case t.invalid != nil: // It may have meant to say that the work is not done.
+		return outcome{}, t.invalid
 	}
 	// In a first turn the branch may have all that is needed already, from a holder who was lost.
 	switch differs, err := a.clone.changesBase(ctx, a.clone.handed); {
@@ -97,6 +99,7 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 	done, err := a.complete(agentCtx, api.CompleteArgs{Summary: t.ended.said})
 	switch {
 	case err == nil:
+		a.unsaved = false // What an agent leaves aside when it is done is its scrap.
 		return outcome{kind: completed, said: describeCompletion(done)}, nil
 	case over(agentCtx):
 		return a.stopped(ctx), nil
@@ -113,11 +116,11 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 // save commits and pushes what the agent left, and reports whether that was anything.
 func (a *attempt) save(ctx context.Context) (changed bool, err error) {
 	a.progress.say("pushing")
-	commit, err := a.commit(ctx)
+	commit, more, err := a.commit(ctx)
 	if changed = commit != a.clone.handed; err == nil && changed {
 		err = a.retryGit(ctx, func(ctx context.Context) error { return a.push(ctx, commit) })
 	}
-	if a.unsaved = err != nil; a.unsaved {
+	if a.unsaved = more || err != nil; err != nil {
 		a.note("the work is not saved: " + err.Error())
 	}
 	return changed, err
@@ -179,15 +182,16 @@ func describeCompletion(done api.Completion) string {
 	return strings.TrimSuffix(said+". "+done.Warning, ". ")
 }
 
-// stopped is the outcome of an attempt whose lease was lost, or whose runner was told to stop.
+// stopped is the outcome of an attempt whose lease was lost, or whose agent was stopped.
 func (a *attempt) stopped(ctx context.Context) outcome {
 	if ctx.Err() != nil {
 		return newOutcome(lost, "%s", message(context.Cause(ctx)))
 	}
-	if a.clone.pushed == "" || a.unsaved || a.reviews() {
-		return newOutcome(interrupted, "the runner was stopped")
+	o := *a.stoppedFor.Load()
+	if a.clone.pushed != "" && !a.unsaved && !a.reviews() {
+		o.said += "; the unfinished work is on the branch"
 	}
-	return newOutcome(interrupted, "the runner was stopped; the unfinished work is on the branch")
+	return o
 }
 
 // retryGit repeats a step that talks to the gateway. Git's errors do not tell a hub that is
