@@ -11,7 +11,6 @@ import (
 
 	"github.com/leasehub/leasehub/internal/deps"
 	"github.com/leasehub/leasehub/internal/events"
-	"github.com/leasehub/leasehub/internal/labels"
 	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/store"
@@ -177,11 +176,9 @@ func (c *ForgeWorkCoordinator) storeSplit(tx *store.Tx, is *issue, s *split, ear
 	return cmp.Or(c.linkDependencies(tx, is), c.enqueue(tx, is))
 }
 
-// inheritedLabels leaves out the complexity: a part is smaller, and an agent that finds it too hard can escalate it.
+// inheritedLabels are all but the status.
 func (c *ForgeWorkCoordinator) inheritedLabels(is *issue) []string {
-	return slices.DeleteFunc(slices.Clone(is.Labels), func(label string) bool {
-		return c.labels.statusOf(label) != statusNone || strings.HasPrefix(labels.Key(label), labels.Complexity)
-	})
+	return slices.DeleteFunc(slices.Clone(is.escalatedLabels()), func(label string) bool { return c.labels.statusOf(label) != statusNone })
 }
 
 // allowSplit refuses a split that is past the limits, or whose parts could never all close.

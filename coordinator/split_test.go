@@ -48,7 +48,7 @@ func TestPartsGoInOrderAndTheirParentComesBackToBeChecked(t *testing.T) {
 		split := w.splitHeld(id, threeParts, 0)
 		equal(w, "the split", *split, SplitResult{Project: w.project.Name, Parent: parent, Numbers: []int{3, 2, 4}, Queued: true})
 		w.refused(w.beat(id), LeaseLost, "released")
-		w.wantLabels(3, "lock:db", "priority:high", queued)
+		w.wantLabels(3, "complexity:high", "lock:db", "priority:high", queued)
 		if w.repo.GitHub != nil {
 			equal(w, "sub-issues", w.repo.GitHub.SubIssues(parent), []int{2, 3, 4})
 		}
@@ -68,7 +68,9 @@ func TestPartsGoInOrderAndTheirParentComesBackToBeChecked(t *testing.T) {
 		_, err = w.SplitLease(w.Context(), worker, claim.LeaseID, threeParts, Usage{})
 		w.refused(err, Conflict, "these very parts")
 		w.ok(w.complete(claim.LeaseID))
+		equal(w, "in flight until the parent is closed", w.noWork().InFlight, 1)
 		w.flush()
+		equal(w, "in flight after that", w.noWork().InFlight, 0)
 		equal(w, "the parent is open", w.repo.Issue(w, parent).Open, false)
 	})
 }
@@ -103,6 +105,16 @@ func TestASplitOutlivesAnOutageALostReplyAndARestart(t *testing.T) {
 		equal(w, "issues", w.count(`issues`), 4)
 		equal(w, "what is ready", w.drain(worker, WorkRequestOptions{}), []int{2})
 		equal(w, "the parent waits for", w.detailOf(parent).BlockedBy, []string{"#2 (open)", "#3 (open)", "#4 (open)"})
+	})
+}
+
+func TestASplitIsInFlightUntilItsPartsAreReady(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		_, id := w.leased()
+		must(w.splitLease(w.Context(), worker, id, threeParts, Usage{}))
+		equal(w, "in flight", w.noWork().InFlight, 1)
+		w.ok(w.deliver(w.Context(), w.project, 1, forNewNote))
+		equal(w, "the first part", w.take().Issue.Title, "Schema")
 	})
 }
 

@@ -17,6 +17,9 @@ import (
 const completedAt = `coalesce((
 	SELECT l.ended_at FROM leases l WHERE l.project = i.project AND l.number = i.number AND ` + ofWork + ` ORDER BY l.claimed_at DESC LIMIT 1), 0)`
 
+// beingDelivered is the condition that the issue i has writes in the outbox which need no person.
+const beingDelivered = `EXISTS (SELECT 1 FROM outbox o WHERE o.project = i.project AND o.number = i.number AND NOT o.permanent)`
+
 // countUnderWay counts the issues of a search that will move on without a person.
 func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search, stranded []StrandedReview) (int, error) {
 	unreviewed, err := c.withoutReviews(tx, s)
@@ -33,9 +36,11 @@ func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search, stranded []
 				` AND NOT ` + awaitsReviewIn(args, unreviewed)
 		},
 		func(args *store.Args) string {
+			return `readiness = ` + args.Add(heldBlocked) + ` AND parts_due AND ` + beingDelivered
+		},
+		func(args *store.Args) string {
 			// The outbox keeps it past the write that closes it, until the read that frees its dependants.
-			return notQueued + ` AND status = ` + args.Add(statusDone) + ` AND landed_at <> 0
-				AND EXISTS (SELECT 1 FROM outbox o WHERE o.project = i.project AND o.number = i.number AND NOT o.permanent)`
+			return notQueued + ` AND status = ` + args.Add(statusDone) + ` AND (landed_at <> 0 OR parts > 0) AND ` + beingDelivered
 		},
 	} {
 		if err != nil {

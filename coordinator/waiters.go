@@ -24,7 +24,7 @@ type waiters struct {
 func (w *waiters) try(s search, arrival <-chan struct{}, claim func() (*ClaimResult, error)) (*ClaimResult, error) {
 	w.slots <- struct{}{}
 	defer func() { <-w.slots }()
-	key := fmt.Sprintf("%q %q %q", projects.Names(s.projects), s.facets, s.reach)
+	key := fmt.Sprintf("%q %q %q %q", projects.Names(s.projects), s.facets, s.without, s.reach)
 	w.mu.Lock()
 	known := w.arrival == arrival && w.empty[key]
 	w.mu.Unlock()
