@@ -9,10 +9,11 @@ quick:
 test:
 	scripts/test.sh
 
-# Checks 1,000,000 operations under 2,000 faults, with a new seed unless SEED gives one.
+# Checks 1,000,000 operations under 2,000 faults, with a new seed unless SEED gives one. RUNS divides it among so many runs.
 SEED ?= 0
+RUNS ?= 1
 soak:
-	scripts/test.sh go test -count=1 -v -timeout=2h ./internal/testing/faults -run UnderFaults -soak -seed $(SEED)
+	scripts/test.sh go test -count=1 -v -timeout=2h ./internal/testing/faults -run UnderFaults -soak -seed $(SEED) -runs $(RUNS)
 
 # Builds the release archives into dist/ with goreleaser, and leases an issue with this machine's.
 snapshot:

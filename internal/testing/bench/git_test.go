@@ -92,7 +92,8 @@ func addAttempts(b *testing.B, dir string, issues int) {
 }
 
 // BenchmarkGit has each agent clone, fetch and push, in turns at the gateway and at git http-backend. The
-// hub sends the pushes on to Gitea meanwhile, and finishes that before the next step.
+// hub sends the pushes on to Gitea meanwhile, and finishes that before the next step. The
+// fetch is from a copy of the clone, and brings what all agents have just pushed.
 func BenchmarkGit(b *testing.B) {
 	for _, scene := range []struct{ agents, turns, landed int }{{1, 15, 0}, {40, 3, 0}, {1, 15, 1000}} {
 		agents, turns := scene.agents, scene.turns
@@ -106,11 +107,11 @@ func BenchmarkGit(b *testing.B) {
 			for turn := range turns {
 				for _, side := range []string{"hub", "git"} {
 					for _, step := range []struct{ name, script string }{
-						{"", "rm -rf clone"},
+						{"", "rm -rf clone behind"},
 						{"clone", "git clone -q --no-checkout ADDRESS clone"},
-						{"fetch", "git -C clone fetch -q"},
-						{"", fmt.Sprintf("cd clone; git reset -q; echo %d BRANCH >new.txt; git add new.txt; git commit -qm Work", turn)},
+						{"", fmt.Sprintf("cp -r clone behind; cd clone; git reset -q; echo %d BRANCH >new.txt; git add new.txt; git commit -qm Work", turn)},
 						{"push", "git -C clone push -qf origin HEAD:refs/heads/BRANCH"},
+						{"fetch", "git -C behind fetch -q"},
 					} {
 						together(fleet, func(a gitAgent) {
 							began := time.Now()
@@ -119,8 +120,8 @@ func BenchmarkGit(b *testing.B) {
 							defer mu.Unlock()
 							took[side+step.name] = append(took[side+step.name], time.Since(began))
 						})
+						h.awaitCount(0, `SELECT count(*) FROM branches WHERE state <> 'delivered'`)
 					}
-					h.awaitCount(0, `SELECT count(*) FROM branches WHERE state <> 'delivered'`)
 				}
 			}
 			b.ReportMetric(0, "ns/op")

@@ -22,6 +22,7 @@ import (
 
 var (
 	soak = flag.Bool("soak", false, "run 1,000,000 operations and 2,000 faults in all")
+	runs = flag.Int("runs", 1, "how many runs, each with a seed of its own, share the soak; this is one of them")
 	seed = flag.Uint64("seed", 1, "decides what the workers do and which faults strike, though not their timing; 0 picks one")
 )
 
@@ -50,7 +51,7 @@ type size struct {
 func TestLeasesHoldUnderFaults(t *testing.T) {
 	asked := size{issues: 24, later: 1, heartbeats: 8, operations: 1000, faults: 10}
 	if *soak {
-		asked = size{issues: 120, later: 125, heartbeats: 80, operations: 500_000, faults: 1000}
+		asked = size{issues: 120, later: 125 / *runs, heartbeats: 80, operations: 500_000 / *runs, faults: 1000 / *runs}
 	}
 	t.Run("one hub on SQLite", func(t *testing.T) {
 		t.Parallel()
