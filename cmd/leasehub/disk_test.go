@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,7 +30,7 @@ type smallDisk struct {
 }
 
 // onSmallDisk runs the calling test again where it has such a file system to itself.
-func onSmallDisk(t *testing.T, test func(d smallDisk)) {
+func onSmallDisk(t *testing.T, test func(d smallDisk), keys ...string) {
 	t.Parallel()
 	const variable = "LEASEHUB_TEST_SMALL_DISK"
 	top := os.Getenv(variable)
@@ -47,7 +50,7 @@ func onSmallDisk(t *testing.T, test func(d smallDisk)) {
 	s.ConfigPath = filepath.Join(top, "server.yaml")
 	s.Settings += "policy: {tiers: {delete_run: 1}, notify_url: " + listener.URL + "}\n"
 	openStore(s)
-	d.rig = newRig(s, config.Local, "")
+	d.rig = newRig(s, config.Local, "", keys...)
 	test(d)
 }
 
@@ -124,8 +127,40 @@ func TestACheckoutThatDoesNotFitIsRefusedAndRemoved(t *testing.T) {
 		clone.Run("yes | head -c 60M >big; git add big; git commit -qm Big")
 		clone.Push()
 		d.agent.Refused("unavailable: the hub's disk is full: a checkout", "start_run", `{"lease_id": %q}`, lease.Get("lease_id").String())
+		d.agent.Refused("sandbox_unavailable: the hub's disk is full", "complete_issue", `{"lease_id": %q}`, clone.Lease)
 		d.OK(disk.Reserve{Dir: d.top, Bytes: 30 << 20}.Check())
 		d.agent.Call("start_run", `{}`)
+	}, "verify: 'true'")
+}
+
+func TestAFetchThatDoesNotFitLeavesNothing(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		big := make([]byte, 50<<20)
+		_, _ = rand.Read(big) // It never fails.
+		d.repo.Commit(d, "main", map[string]string{"big": string(big)})
+		testenv.Eventually(d, func() error {
+			if started, err := d.agent.Try("start_run", `{}`); !strings.Contains(fmt.Sprint(started, err), "disk is full") {
+				return fmt.Errorf("start_run gave %s, %w", started, err)
+			}
+			return nil
+		})
+		testenv.Eventually(d, disk.Reserve{Dir: d.top, Bytes: 30 << 20}.Check)
+	})
+}
+
+func TestAnLFSObjectThatDoesNotFitIsRefused(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		claim, big := d.lease(), make([]byte, 50<<20)
+		address := fmt.Sprintf("%s/info/lfs/objects/%x/%d", claim.Get("clone_url"), sha256.Sum256(big), len(big))
+		req, err := http.NewRequestWithContext(d.Context(), http.MethodPut, address, bytes.NewReader(big))
+		d.OK(err)
+		req.SetBasicAuth(claim.Get("lease_id").String(), d.agent.Secret)
+		resp, err := http.DefaultClient.Do(req)
+		d.OK(err)
+		defer resp.Body.Close()
+		if resp.StatusCode != http.StatusServiceUnavailable || resp.Header.Get("Retry-After") == "" {
+			d.Errorf("the upload got %s, with %v", resp.Status, resp.Header)
+		}
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -122,6 +123,21 @@ func (r Reserve) watchFloor(ctx context.Context, floor int64, stop context.Cance
 			stop(ErrFull)
 		}
 	}
+}
+
+// ReaderUntil returns a reader that ends with ctx, for work under Guard that writes what it reads.
+func ReaderUntil(ctx context.Context, r io.Reader) io.Reader { return readerUntil{ctx, r} }
+
+type readerUntil struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r readerUntil) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
 }
 
 // IsNoSpace reports whether a write failed for want of room, also if git made it.

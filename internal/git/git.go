@@ -19,7 +19,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -100,13 +99,7 @@ func (r Repo) command(ctx context.Context, args []string) *command {
 	}
 	cmd := &command{Cmd: exec.CommandContext(ctx, "git", slices.Concat(options, args)...), name: args[0]}
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = r.Dir, r.environment(), &cmd.stderr, waitDelay
-	cmd.Cancel = func() error {
-		// Asked to end, git removes its lock files. Killed, it leaves them in the way of every later write.
-		if cmd.Process.Signal(syscall.SIGTERM) == nil {
-			return nil
-		}
-		return cmd.Process.Kill()
-	}
+	stopWithChildren(cmd.Cmd)
 	return cmd
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/leasehub/leasehub/internal/git"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
 )
 
 func must(t *testing.T, err error) {
@@ -68,6 +69,23 @@ func TestAStreamEndsWhenClosedOrCancelled(t *testing.T) {
 	if _, err := io.ReadAll(cancelled); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the cancellation", err)
 	}
+}
+
+func TestCancellingStopsWhatGitHasStartedToo(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	out, err := repo.Stream(ctx, "-c", `alias.start=!(trap 'touch stopped' TERM; sleep 100 & echo ready; wait) & wait`, "start")
+	must(t, err)
+	defer out.Close()
+	_, err = out.Read(make([]byte, 1))
+	must(t, err)
+	cancel()
+	testenv.Eventually(t, func() error {
+		_, err := os.Stat(filepath.Join(repo.Dir, "stopped"))
+		return err
+	})
 }
 
 func TestTheHubsEnvironmentAndConfigurationAreNotSeen(t *testing.T) {

@@ -23,7 +23,7 @@ type delivery struct {
 func (s *Service) collect(ctx context.Context, h publish.Holder, prNumber int) (d delivery, err error) {
 	var pull forge.PullRequest
 	if prNumber != 0 {
-		if pull, err = checkPull(ctx, h, prNumber); err != nil {
+		if pull, err = s.checkPull(ctx, h, prNumber); err != nil {
 			return d, err
 		}
 	}
@@ -93,8 +93,8 @@ func hasOwnChanges(ctx context.Context, b publish.Branch) (bool, error) {
 
 // checkPull refuses a pull request that cannot be this lease's work. While the forge is
 // down one is taken on trust, unless it must be verified: package pulls reads it later.
-func checkPull(ctx context.Context, h publish.Holder, number int) (pull forge.PullRequest, err error) {
-	ctx, cancel := context.WithTimeout(ctx, publish.FetchTimeout)
+func (s *Service) checkPull(ctx context.Context, h publish.Holder, number int) (pull forge.PullRequest, err error) {
+	ctx, cancel := s.Publish.Briefly(ctx, h.ProjectKey)
 	defer cancel()
 	manager, err := h.Project.Pulls()
 	if err == nil {

@@ -28,7 +28,7 @@ func (s Store) Fetch(ctx context.Context, from forge.Origin, objects []Object) e
 		if err != nil {
 			return err
 		}
-		return theirs.CopyTo(s, objects)
+		return theirs.CopyTo(ctx, s, objects)
 	}
 	c := newClient(from)
 	return c.each(ctx, Download, objects, func(t Transfer) error {
@@ -42,7 +42,7 @@ func (s Store) Fetch(ctx context.Context, from forge.Origin, objects []Object) e
 			return err
 		}
 		defer content.Close()
-		if err := s.Put(t.Object, content); err != nil {
+		if err := s.Put(ctx, t.Object, content); err != nil {
 			return fmt.Errorf("%w: fetching the LFS object %.10s: %w", forge.ErrUnavailable, t.ID, err)
 		}
 		return nil
@@ -58,7 +58,7 @@ func (s Store) Send(ctx context.Context, to forge.Origin, objects []Object) erro
 		if err != nil {
 			return err
 		}
-		return s.CopyTo(theirs, objects)
+		return s.CopyTo(ctx, theirs, objects)
 	}
 	c := newClient(to)
 	return c.each(ctx, Upload, objects, func(t Transfer) error {

@@ -1,6 +1,7 @@
 package lfs
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+
+	"github.com/leasehub/leasehub/internal/disk"
 )
 
 // ErrMismatch means that some content is not the object that it was given as.
@@ -43,7 +46,7 @@ func (s Store) Lacks(objects []Object) []Object {
 }
 
 // Put checks an object's content, and returns once that is on disk.
-func (s Store) Put(o Object, content io.Reader) error {
+func (s Store) Put(ctx context.Context, o Object, content io.Reader) error {
 	scratch, path := filepath.Join(string(s), "tmp"), s.Path(o)
 	if err := os.MkdirAll(scratch, 0o755); err != nil {
 		return err
@@ -54,7 +57,7 @@ func (s Store) Put(o Object, content io.Reader) error {
 	}
 	defer os.Remove(file.Name())
 	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(file, hash), io.LimitReader(content, o.Size+1))
+	size, err := io.Copy(io.MultiWriter(file, hash), io.LimitReader(disk.ReaderUntil(ctx, content), o.Size+1))
 	if err == nil && (size != o.Size || hex.EncodeToString(hash.Sum(nil)) != o.ID) {
 		err = ErrMismatch
 	}
@@ -81,7 +84,7 @@ func syncFolder(path string) error {
 }
 
 // CopyTo gives another store those of some objects that s has.
-func (s Store) CopyTo(to Store, objects []Object) error {
+func (s Store) CopyTo(ctx context.Context, to Store, objects []Object) error {
 	for _, o := range objects {
 		if !s.Has(o) || to.Has(o) {
 			continue
@@ -90,7 +93,7 @@ func (s Store) CopyTo(to Store, objects []Object) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(to.Put(o, file), file.Close()); err != nil {
+		if err := errors.Join(to.Put(ctx, o, file), file.Close()); err != nil {
 			return err
 		}
 	}
@@ -99,7 +102,7 @@ func (s Store) CopyTo(to Store, objects []Object) error {
 
 // Collect takes the objects that are not known from the store at name within dir, a folder that
 // commands can write. It follows no link out of dir, and passes over whatever is not an object.
-func (s Store) Collect(dir, name string, known func(Object) bool) error {
+func (s Store) Collect(ctx context.Context, dir, name string, known func(Object) bool) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -108,12 +111,12 @@ func (s Store) Collect(dir, name string, known func(Object) bool) error {
 	files := unblocked{root}
 	paths, err := fs.Glob(files, name+"/objects/??/??/*")
 	for _, path := range paths {
-		err = errors.Join(err, s.collect(files, path, known))
+		err = errors.Join(err, s.collect(ctx, files, path, known))
 	}
 	return err
 }
 
-func (s Store) collect(files fs.FS, path string, known func(Object) bool) error {
+func (s Store) collect(ctx context.Context, files fs.FS, path string, known func(Object) bool) error {
 	file, err := files.Open(path)
 	if err != nil {
 		return err
@@ -124,7 +127,7 @@ func (s Store) collect(files fs.FS, path string, known func(Object) bool) error 
 		return err
 	}
 	if o := (Object{info.Name(), info.Size()}); info.Mode().IsRegular() && o.Valid() && !known(o) {
-		if err := s.Put(o, file); !errors.Is(err, ErrMismatch) {
+		if err := s.Put(ctx, o, file); !errors.Is(err, ErrMismatch) {
 			return err
 		}
 	}

@@ -40,10 +40,23 @@ func (s *Service) Load(ctx context.Context, project projects.Key, number int) (b
 
 // Patience returns a context for waiting on a project's forge, which ends soon if that is known to be down.
 func (s *Service) Patience(ctx context.Context, project projects.Key) (context.Context, context.CancelFunc) {
-	if p, gone := s.Registry.ByKey(project); gone == nil && s.Copies.Of(project).Down(p) {
+	if s.isDown(project) {
 		return context.WithTimeout(ctx, worktree.DownTimeout)
 	}
 	return context.WithCancel(ctx)
+}
+
+// Briefly is Patience for one request, and ends after FetchTimeout in any case.
+func (s *Service) Briefly(ctx context.Context, project projects.Key) (context.Context, context.CancelFunc) {
+	if s.isDown(project) {
+		return context.WithTimeout(ctx, worktree.DownTimeout)
+	}
+	return context.WithTimeout(ctx, FetchTimeout)
+}
+
+func (s *Service) isDown(project projects.Key) bool {
+	p, gone := s.Registry.ByKey(project)
+	return gone == nil && s.Copies.Of(project).Down(p)
 }
 
 // Await is Load once the branch is delivered or has met an obstacle, or else after some seconds.

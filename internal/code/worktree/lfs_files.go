@@ -48,7 +48,7 @@ func (c *Copy) fillLFS(ctx context.Context, source Source, dir string) error {
 	if unfetched != nil && !forge.Permanent(unfetched) {
 		return unfetched
 	}
-	if err := c.LFS().CopyTo(lfs.Store(filepath.Join(dir, ".git", "lfs")), objects); err != nil {
+	if err := c.LFS().CopyTo(ctx, lfs.Store(filepath.Join(dir, ".git", "lfs")), objects); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(dir)
@@ -81,9 +81,9 @@ func lfsFiles(ctx context.Context, dir string) (paths []string, ids []byte, err 
 }
 
 // collectLFS takes the objects that were made in a worktree, and those that saving it has left in scratch.
-func (c *Copy) collectLFS(worktree, scratch string) error {
+func (c *Copy) collectLFS(ctx context.Context, worktree, scratch string) error {
 	known := func(o lfs.Object) bool { return c.LFS().Has(o) || c.parent != nil && c.parent.LFS().Has(o) }
-	return errors.Join(c.LFS().Collect(worktree, ".git/lfs", known), c.LFS().Collect(scratch, "lfs", known))
+	return errors.Join(c.LFS().Collect(ctx, worktree, ".git/lfs", known), c.LFS().Collect(ctx, scratch, "lfs", known))
 }
 
 // personsFolder returns a person's own checkout. Git-lfs is mostly set up in the

@@ -21,7 +21,7 @@ func (c *Copies) Quarantine(project identity.Key) *Copy {
 // Release copies the commit at a ref of a quarantine, with its history, into the project's copy.
 func (c *Copy) Release(ctx context.Context, ref string) error {
 	objects, err := c.NewLFS(ctx, ref)
-	if err := errors.Join(err, c.LFS().CopyTo(c.parent.LFS(), objects)); err != nil {
+	if err := errors.Join(err, c.LFS().CopyTo(ctx, c.parent.LFS(), objects)); err != nil {
 		return err
 	}
 	return c.parent.take(ctx, c.Dir, ref, "")

@@ -45,7 +45,7 @@ const leftoverAge = 10 * time.Minute
 // the disk was full. While anything else writes to the copy, it removes only what is old.
 func (c *Copy) RemoveLeftovers(ctx context.Context) error {
 	find := func() (left []string) {
-		for _, pattern := range []string{"tmp_objdir-*", "pack/tmp_*", "pack/.tmp-*"} {
+		for _, pattern := range []string{"tmp_objdir-*", "pack/tmp_*", "pack/.tmp-*", "tmp_obj_*", "??/tmp_obj_*"} {
 			found, _ := filepath.Glob(filepath.Join(c.Dir, "objects", pattern))
 			left = append(left, found...)
 		}

@@ -52,7 +52,7 @@ func (w Worktree) call(ctx context.Context, function string, stdout io.Writer) e
 		err = fmt.Errorf("%w: %s", ErrGit, text.Line(stderr.String()))
 	}
 	if err == nil && w.collector != nil {
-		err = w.collector.collectLFS(w.Dir, scratch)
+		err = w.collector.collectLFS(ctx, w.Dir, scratch)
 	}
 	return err
 }

@@ -132,7 +132,9 @@ func (s *Service) create(ctx context.Context, r *Run, p *projects.Project, opts 
 		return err
 	}
 	err = s.Disk.Guard(ctx, func(ctx context.Context) error { return s.checkOut(ctx, *r) })
-	if errors.Is(err, disk.ErrFull) {
+	if errors.Is(err, disk.ErrFull) && r.kind == verifying {
+		err = fullDisk()
+	} else if errors.Is(err, disk.ErrFull) {
 		err = api.NoRoom(fmt.Errorf("%w: a checkout of %s does not fit", err, r.Project))
 	}
 	if err == nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/lfs"
-	"github.com/leasehub/leasehub/internal/code/publish"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/serve/refusal"
 )
 
@@ -49,6 +49,7 @@ func (s *session) serveLFS(ctx context.Context) {
 
 func (s *session) replyLFS(status int, reply lfs.Reply) {
 	s.w.Header().Set("Content-Type", lfs.MediaType)
+	api.AdviseRetry(s.w, status)
 	s.w.WriteHeader(status)
 	_ = json.NewEncoder(s.w).Encode(reply) // Git-lfs has left.
 }
@@ -67,7 +68,7 @@ func (s *session) batch(ctx context.Context) error {
 		}
 	case lfs.Download:
 		// What takes longer, or has failed for now, is waited for when it is downloaded.
-		briefly, cancel := context.WithTimeout(ctx, publish.FetchTimeout)
+		briefly, cancel := s.Publish.Briefly(ctx, s.project.Key)
 		defer cancel()
 		err := s.repo.Copy.FetchLFS(briefly, s.repo, request.Objects)
 		if absent = err == nil; forge.Permanent(err) {
@@ -118,9 +119,12 @@ func (s *session) upload(ctx context.Context, o lfs.Object) error {
 	if err := s.mayUpload(ctx, o); err != nil {
 		return err
 	}
-	err := s.repo.Copy.LFS().Put(o, s.r.Body)
-	if errors.Is(err, lfs.ErrMismatch) {
+	err := s.Disk.Guard(ctx, func(ctx context.Context) error { return s.repo.Copy.LFS().Put(ctx, o, s.r.Body) })
+	switch {
+	case errors.Is(err, lfs.ErrMismatch):
 		return api.Invalid("%v", lfs.ErrMismatch)
+	case errors.Is(err, disk.ErrFull):
+		return api.NoRoom(err)
 	}
 	return err
 }
@@ -152,7 +156,7 @@ func (s *session) checkPointers(ctx context.Context, commit string) error {
 	if len(objects) == 0 {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, publish.FetchTimeout)
+	ctx, cancel := s.Publish.Briefly(ctx, s.project.Key)
 	defer cancel()
 	answered := s.repo.Copy.FetchLFS(ctx, s.repo, objects) == nil
 	if lacking := s.repo.Copy.LFS().Lacks(objects); answered && len(lacking) > 0 {

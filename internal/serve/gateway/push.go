@@ -87,7 +87,7 @@ func (s *session) receive(ctx context.Context, h publish.Holder, u update, body 
 	limited := &io.LimitedReader{R: body, N: s.Config.MaxPush + 1}
 	var said []byte
 	moved, err := view.Receive(ctx, h.Branch, u.commit, func(ctx context.Context) error {
-		output, err := s.start(ctx, view, receivePack, readerUntil{ctx, limited})
+		output, err := s.start(ctx, view, receivePack, disk.ReaderUntil(ctx, limited))
 		if err != nil {
 			return err
 		}
@@ -124,17 +124,4 @@ func (s *session) accept(ctx context.Context, h publish.Holder, u update) (remar
 
 func (s *session) tooLarge() error {
 	return api.NewError(api.InvalidArgument, fmt.Sprintf("the push is over the limit of %d KB", s.Config.MaxPush>>10), "Leave the large files out, or push fewer commits at once")
-}
-
-// readerUntil ends with its context. Git's children outlive it for as long as they are fed.
-type readerUntil struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r readerUntil) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }

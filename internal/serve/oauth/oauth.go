@@ -19,6 +19,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/op"
 	"golang.org/x/time/rate"
 
+	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/auth"
 	"github.com/leasehub/leasehub/internal/serve/refusal"
 )
@@ -66,10 +67,18 @@ func (s *Server) AddRoutes(hub *http.ServeMux) {
 	uncached := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		routes.ServeHTTP(w, r)
+		routes.ServeHTTP(retryAdvice{w}, r)
 	})
 	hub.Handle("/oauth/", uncached)
 	hub.Handle("/.well-known/", uncached)
+}
+
+// retryAdvice adds Retry-After to a 503, which the library writes.
+type retryAdvice struct{ http.ResponseWriter }
+
+func (w retryAdvice) WriteHeader(status int) {
+	api.AdviseRetry(w.ResponseWriter, status)
+	w.ResponseWriter.WriteHeader(status)
 }
 
 // explain gives an error the name that the RFCs have for it.
