@@ -325,7 +325,10 @@ func TestARunnerCarriesLFSFilesAndSubmodules(t *testing.T) {
 		t.Errorf("the new LFS file has %q", got)
 	}
 
-	f.queue("More work", "")
-	runner := f.drain(`echo work >new.txt; if grep -q 'lib is a submodule' <<<"$task"; then git -C lib clean -qf; else touch lib/new; fi`)
+	second := f.queue("More work", "")
+	runner := f.drain(`touch lib/built.o; if grep -q 'lib is a submodule' <<<"$task"; then git -C lib checkout -q name; exit; fi
+		git update-index --cacheinfo 160000,$(git -C lib rev-parse origin/main),lib; git commit -qm 'As a merge would'; echo edited >lib/name`)
 	wantIn(t, runner.log.String(), "goes back to its agent", "1 completed, 0 released")
+	f.admin.Await("undelivered", "", "get_issue", `{"number": %d}`, second)
+	c.person(fmt.Sprintf("cd app; git fetch -q; test $(git rev-parse origin/leasehub/issue-%d:lib) = $(git -C ../lib rev-parse HEAD)", second))
 }

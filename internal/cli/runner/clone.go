@@ -119,9 +119,8 @@ func (a *attempt) cloneBox() sandbox.Box {
 	return box
 }
 
-// commit commits what the agent left, and returns the clone's commit, which the cache then has.
-// More says that the clone has other work besides.
-func (a *attempt) commit(ctx context.Context) (commit string, more bool, err error) {
+// commit commits what the agent left. The cache then has the clone's commit.
+func (a *attempt) commit(ctx context.Context) (worktree.Committed, error) {
 	checkout := worktree.Worktree{Box: a.cloneBox(), Base: a.clone.base.Commit, Dir: a.workDir()}
 	checkout.Box.Limits = sandbox.Limits{} // The work of an agent that has passed one must still be saved.
 	subject := cmp.Or(text.Shorten(text.Line(text.Defuse(a.claim.Issue.Title)), 200), "Work on the issue")

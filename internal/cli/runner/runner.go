@@ -71,8 +71,11 @@ func Open(ctx context.Context, opts Options) (*Runner, error) {
 	return r, nil
 }
 
-// Close gives up the folder.
-func (r *Runner) Close() error { return r.folder.lock.Unlock() }
+// Close stops the fetches that nobody waits for any more, and gives up the folder.
+func (r *Runner) Close() error {
+	r.folder.copies.Stop()
+	return r.folder.lock.Unlock()
+}
 
 // Run claims issues until claiming ends or the backlog is drained, and returns once their
 // attempts are over. When working ends, the agents are stopped, and their work is saved and released.

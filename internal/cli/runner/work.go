@@ -116,11 +116,14 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 // save commits and pushes what the agent left, and reports whether that was anything.
 func (a *attempt) save(ctx context.Context) (changed bool, err error) {
 	a.progress.say("pushing")
-	commit, more, err := a.commit(ctx)
-	if changed = commit != a.clone.handed; err == nil && changed {
-		err = a.retryGit(ctx, func(ctx context.Context) error { return a.push(ctx, commit) })
+	made, err := a.commit(ctx)
+	if changed = made.Commit != a.clone.handed; err == nil && changed {
+		err = a.retryGit(ctx, func(ctx context.Context) error { return a.push(ctx, made.Commit) })
 	}
-	if a.unsaved = more || err != nil; err != nil {
+	if err == nil && made.Submodule != "" {
+		err = fmt.Errorf("%w: %s is a submodule or a repository of its own, whose changes cannot be pushed; undo them", worktree.ErrGit, text.Line(made.Submodule))
+	}
+	if a.unsaved = made.PutAside || err != nil; err != nil {
 		a.note("the work is not saved: " + err.Error())
 	}
 	return changed, err
