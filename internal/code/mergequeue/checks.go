@@ -45,6 +45,15 @@ type verdict struct {
 	log     string        // of a failed verify command
 }
 
+// judgeCI is judge without the hub's own status, which says nothing of tests, though a pattern may match it.
+func judgeCI(reported []forge.Check, wanted []string) verdict {
+	return judge(withoutReview(reported), slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return name == reviewCheck }))
+}
+
+func withoutReview(reported []forge.Check) []forge.Check {
+	return slices.DeleteFunc(slices.Clone(reported), func(c forge.Check) bool { return c.Name == reviewCheck })
+}
+
 func judge(reported []forge.Check, wanted []string) (v verdict) {
 	unreadable := slices.DeleteFunc(slices.Clone(reported), func(c forge.Check) bool { return c.State != forge.CheckUnreadable })
 	reported = slices.DeleteFunc(slices.Clone(reported), func(c forge.Check) bool { return c.State == forge.CheckUnreadable })

@@ -34,6 +34,14 @@ func TestACandidateDoesNotWaitForTheAgentsReview(t *testing.T) {
 	}
 }
 
+func TestAPatternDoesNotTakeTheAgentsReviewForCI(t *testing.T) {
+	for _, state := range []forge.CheckState{forge.CheckPassed, forge.CheckFailed} {
+		if v := judgeCI([]forge.Check{{Name: reviewCheck, State: state}}, []string{"*"}); v.passed() || v.failed() {
+			t.Errorf("a review that has %s decides: %+v", state, v)
+		}
+	}
+}
+
 func TestAVerdictNeedsEveryWantedCheckAndIgnoresOthers(t *testing.T) {
 	reported := []forge.Check{{Name: "ci", State: forge.CheckPassed}, {Name: "lint", State: forge.CheckFailed}}
 	if v := judge(reported, []string{"ci"}); !v.passed() {

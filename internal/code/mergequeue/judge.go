@@ -22,7 +22,7 @@ func (r *runner) verdictOn(ctx context.Context, c *candidate, issue int) (v verd
 	if len(r.checks()) > 0 {
 		var reported []forge.Check
 		reported, err = r.readChecks(ctx, c.Commit)
-		v = judge(reported, r.checks())
+		v = judgeCI(reported, r.checks())
 	} else {
 		v, err = r.verify(ctx, c, issue)
 	}
@@ -59,7 +59,7 @@ func (r *runner) judgeBase(ctx context.Context, commit string, wanted ...string)
 		}
 		r.reported[commit] = reported
 	}
-	return judge(reported, wanted), nil
+	return judgeCI(reported, wanted), nil
 }
 
 func (r *runner) verify(ctx context.Context, c *candidate, issue int) (verdict, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -73,6 +74,8 @@ func (r *runner) awaitHeadChecks(ctx context.Context, e *entry, v *view) (bool, 
 	case fails && e.candidate.Update: // The head is the hub's own candidate.
 		_, err := r.handleFailure(ctx, e, own)
 		return false, err
+	case slices.Contains(own.missing, reviewCheck) && r.approvalsNeeded(e) == 0:
+		return false, r.block(ctx, e, failed, "the forge requires the check "+reviewCheck+", which only an issue's work gets, in a project with review; merge it on the forge")
 	case time.Since(since) > r.timeout():
 		return false, r.block(ctx, e, failed, fmt.Sprintf("the forge requires the check %s, which did not pass on its head within %v", cmp.Or(text.Line(check.Name), own.awaited()), r.timeout()))
 	case fails:

@@ -2,7 +2,6 @@ package mergequeue
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/leasehub/leasehub/config"
@@ -78,7 +77,7 @@ func (r *runner) mayFail(v *view) bool {
 // only what the forge requires, as the candidate is the real test.
 func (r *runner) verdictOnHead(v *view) verdict {
 	if r.project.MergeQueue == nil {
-		return verdict{checks: slices.DeleteFunc(slices.Clone(v.Checks), func(c forge.Check) bool { return c.Name == reviewCheck })}
+		return verdict{checks: withoutReview(v.Checks)}
 	}
-	return judge(v.Checks, slices.DeleteFunc(slices.Clone(r.rules.RequiredChecks), func(name string) bool { return name == reviewCheck }))
+	return judgeCI(v.Checks, r.rules.RequiredChecks)
 }

@@ -116,6 +116,20 @@ func TestTheQueuesOwnUpdateKeepsApprovals(t *testing.T) {
 	}
 }
 
+func TestAPersonsPullRequestDoesNotHoldTheQueueUpForAReviewThatCannotCome(t *testing.T) {
+	r := newRig(t, config.GitHub, withQueue(config.TierReport))
+	r.Forge.Protect(t, forge.MergeRules{RequiredChecks: []string{"ci", "leasehub/review"}})
+	r.startCI()
+	r.Forge.Commit(t, "other", map[string]string{"b.txt": "b\n"})
+	pull, err := r.Forge.Pulls.CreatePullRequest(t.Context(), forge.NewPullRequest{Title: "Other", Head: "other", Base: "main"})
+	r.OK(err)
+	testenv.Eventually(t, func() error {
+		_, err := r.Queue.Add(t.Context(), r.Caller("ada", coordinator.Admin), "", pull.Number, "")
+		return err
+	})
+	r.awaitEntry(pull.Number, api.MergeBlocked, "only an issue's work gets")
+}
+
 func TestAReviewWaitsForAnEligibleTokenAndThenForAPerson(t *testing.T) {
 	r := newRig(t, config.Local)
 	holder := r.Claim()
