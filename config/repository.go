@@ -42,6 +42,8 @@ func parsePublicURL(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// OAuth compares addresses as text, and clients leave the usual port out.
+	u.Host = strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 	return u.String(), nil
 }
 
