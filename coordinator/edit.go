@@ -76,6 +76,9 @@ func (c *ForgeWorkCoordinator) UpdateIssue(ctx context.Context, caller Caller, p
 		if err := c.forceStatus(tx, caller, is, c.labels.statuses(slices.Concat(update.Labels, update.AddLabels))); err != nil {
 			return err
 		}
+		if err := c.dropStatus(tx, is, update); err != nil {
+			return err
+		}
 		view = c.viewFor(c.reachOf(caller), is)
 		return is.record(tx, events.Event{Kind: events.Edited, Actor: caller.Name, Detail: strings.Join(changed, ", ")})
 	})
@@ -136,6 +139,16 @@ func (c *ForgeWorkCoordinator) forceStatus(tx *store.Tx, caller Caller, is *issu
 		return c.save(tx, is)
 	}
 	return nil
+}
+
+// dropStatus takes away a status whose label an update removes, and which the forge did not show yet.
+func (c *ForgeWorkCoordinator) dropStatus(tx *store.Tx, is *issue, u IssueUpdate) error {
+	removed := minus(c.labels.statuses(u.RemoveLabels), c.labels.statuses(slices.Concat(u.Labels, u.AddLabels)))
+	if !is.Open || is.status == statusClaimed || !slices.Contains(removed, is.status) {
+		return nil
+	}
+	is.setStatus(tx, statusNone)
+	return c.save(tx, is)
 }
 
 // check cleans the update, and names what it changes.

@@ -51,6 +51,7 @@ func (c *ForgeWorkCoordinator) requeueAnswered(tx *store.Tx, is *issue, by, acto
 		kind, state = events.StatusChanged, "In review"
 	}
 	is.setStatus(tx, status)
+	is.rework.Head = "" // The answer may be that the work can stay as it is.
 	is.note.set(fmt.Sprintf("**%s** again: %s has answered.", state, text.Code(by)))
 	err = is.record(tx, events.Event{Kind: kind, Actor: cmp.Or(actor, events.Forge), Detail: by + " answered its question"})
 	return cmp.Or(err, c.save(tx, is))

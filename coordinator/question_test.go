@@ -7,6 +7,7 @@ import (
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/code/pulls"
 )
 
 // say is a person with write access commenting. On Gitea that is the hub's own account.
@@ -87,6 +88,20 @@ func TestAnAnswerThroughTheHubReachesTheNextClaimBeforeTheForgeHasIt(t *testing.
 		equal(w, "news", len(must(w.HeartbeatIssue(w.Context(), worker, claim.LeaseID, "")).NewComments), 0)
 		w.ok(w.release(claim.LeaseID))
 		equal(w, "comments once they are posted", firstLines(w.take().Comments), want)
+	})
+}
+
+func TestAfterAnAnswerWorkThatCameBackMayBeHandedInAsItIs(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		number, lease := w.leased()
+		w.exec(`UPDATE issues SET rework = $1`, reworkState{Open: true, Rework: pulls.Rework{Reason: pulls.ChecksFailed, Head: "abc"}}.encode())
+		turnedDown := func(leaseID string) string {
+			return must(w.TurnedDown(w.Context(), *must(w.GetLease(w.Context(), worker, leaseID)))).Head
+		}
+		equal(w, "what was turned down", turnedDown(lease), "abc")
+		w.asks(lease, "Can you give CI its secret?")
+		w.ok(w.AnswerQuestion(w.Context(), manager, "", number, "Done."))
+		equal(w, "after the answer", turnedDown(w.take().LeaseID), "")
 	})
 }
 

@@ -142,6 +142,18 @@ func TestAClaimIsAnIndexedPick(t *testing.T) {
 	})
 }
 
+func TestAStatusCanBeRemovedBeforeTheForgeShowsIt(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		number := w.open("", "bug")
+		w.sync()
+		must(w.QueueIssues(w.Context(), manager, "", []int{number}))
+		must(w.UpdateIssue(w.Context(), manager, "", number, IssueUpdate{RemoveLabels: []string{queued}}))
+		w.noWork()
+		w.flush()
+		w.wantLabels(number, "bug")
+	})
+}
+
 func TestOnlyAManagerFeedsTheQueue(t *testing.T) {
 	each(t, forgetest.Kinds, func(w *world) {
 		for _, label := range []string{"Status/Queued", "priority: critical"} {

@@ -111,10 +111,16 @@ func (c *ForgeWorkCoordinator) describeParked(is *issue) string {
 
 // park leaves a locked issue to a person. The caller saves it.
 func (c *ForgeWorkCoordinator) park(tx *store.Tx, is *issue, cause parkCause) error {
+	step := "Add " + text.Code(c.cfg.Labels.Queued)
+	if cause == parkedForQuestion {
+		step = "Reply"
+	} else if is.status == statusNeedsQC {
+		step = "Add " + text.Code(c.cfg.Labels.NeedsQC)
+	}
 	is.setStatus(tx, statusNeedsHuman)
 	is.tally.parkedFor = cause
 	why := c.describeParked(is)
-	is.note.set(fmt.Sprintf("**Needs a person**: %s. Add %s to go on.", why, text.Code(c.cfg.Labels.Queued)))
+	is.note.set(text.Defuse(fmt.Sprintf("**Needs a person**: %s. %s to go on.", why, step)))
 	return is.record(tx, events.Event{Kind: events.Parked, Actor: events.Hub, Detail: why})
 }
 

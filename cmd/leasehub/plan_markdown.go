@@ -112,7 +112,7 @@ func (e *plannedIssue) readSection(lines []string, inCode []bool) {
 	for i, line := range lines {
 		field, item := planField.FindStringSubmatch(line), planItem.FindStringSubmatch(line)
 		switch {
-		case field != nil && !inCode[i]:
+		case field != nil && !inCode[i] && !isText(field[1], item != nil, body):
 			value := strings.TrimSpace(field[2])
 			if listOf = ""; value == "" {
 				listOf = field[1]
@@ -126,6 +126,11 @@ func (e *plannedIssue) readSection(lines []string, inCode []bool) {
 		}
 	}
 	e.body = closingRule.ReplaceAllString(strings.Join(body, "\n"), "")
+}
+
+// isText reports whether what looks like a field more likely describes the work, as a list of a table's columns does.
+func isText(name string, inList bool, above []string) bool {
+	return strings.TrimSpace(strings.Join(above, "")) != "" && (strings.EqualFold(name, "id") || inList && strings.EqualFold(name, "label"))
 }
 
 func (e *plannedIssue) setField(name, value string) {

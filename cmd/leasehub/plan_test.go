@@ -33,8 +33,8 @@ func TestAPlanReadsTheSameHoweverItIsWritten(t *testing.T) {
 	}
 }
 
-func TestCodeAndLowerHeadingsStayInTheBodyOfAPlannedIssue(t *testing.T) {
-	const body = "```sh\n## no heading\nafter: no field\n```\n### Done when\nIt works."
+func TestCodeListsAndLowerHeadingsStayInTheBodyOfAPlannedIssue(t *testing.T) {
+	const body = "Columns:\n- id: uuid\n- label: text, not null\n\n```sh\n## no heading\nafter: no field\n```\n### Done when\nIt works."
 	if p, err := readPlan("plan.md", []byte("## One\n"+body)); err != nil || len(p) != 1 || p[0].title != "One" || p[0].body != body {
 		t.Fatalf("got %+v, %v", p, err)
 	}
