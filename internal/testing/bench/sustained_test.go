@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -107,45 +108,49 @@ func sustainedRate(b *testing.B, database string) {
 	b.ReportMetric(float64(h.count(`SELECT count(*) FROM outbox`)), "waiting-at-end")
 }
 
-// BenchmarkOutboxDrainOnGitea delivers claims, turn about with a plain client that makes the same
-// three writes for an issue, as many at a time as the hub, through a like proxy and without a read.
+// BenchmarkOutboxDrainOnGitea delivers claims, turn about with a plain client that makes the same three
+// writes for an issue, through a like proxy and without a read: as many at a time as the hub, and one by one.
 // The hub's time begins after the claims, and counts for the deliveries that are left by then.
 func BenchmarkOutboxDrainOnGitea(b *testing.B) {
 	const rounds, sideBySide = 5, 4
 	issues := *drained
-	s, own, other := newSite(b, ""), queued(b, config.Gitea, rounds*issues), queued(b, config.Gitea, rounds*issues)
+	s, own, other := newSite(b, ""), queued(b, config.Gitea, rounds*issues), queued(b, config.Gitea, rounds*(issues+issues/sideBySide))
 	own.Open(b, "status:claimed")
 	other.Open(b, "status:claimed")
 	s.List(own.Config)
 	h := serve(s)
 	worker, plain := h.workers(1)[0], other.Client(b)
 
-	var rates, baselines, ratios []float64
-	for round := range rounds {
-		numbers := make(chan int, issues)
-		for i := range issues {
-			numbers <- round*issues + i + 1
-		}
-		close(numbers)
-		baseline := together(make([]int, sideBySide), func(int) {
-			for number := range numbers {
+	var last atomic.Int64
+	plainRate := func(writers int) float64 {
+		each := issues / sideBySide
+		took := together(make([]int, writers), func(int) {
+			for range each {
+				number := int(last.Add(1))
 				s.OK(plain.AddLabel(b.Context(), number, "status:claimed"))
 				s.OK(plain.RemoveLabel(b.Context(), number, "status:queued"))
 				_, err := plain.AddComment(b.Context(), number, "Claimed.")
 				s.OK(err)
 			}
 		})
+		return float64(writers*each) / took.Seconds()
+	}
 
+	var rates, baselines, ratios, serial, serialRatios []float64
+	for round := range rounds {
+		serial, baselines = append(serial, plainRate(1)), append(baselines, plainRate(sideBySide))
 		for range issues {
 			claim(worker, "")
 		}
 		began, left := time.Now(), h.count(`SELECT count(*) FROM outbox`)
 		h.awaitCount(0, `SELECT count(*) FROM outbox`)
-		rates, baselines = append(rates, float64(left)/time.Since(began).Seconds()), append(baselines, float64(issues)/baseline.Seconds())
-		ratios = append(ratios, rates[round]/baselines[round])
+		rates = append(rates, float64(left)/time.Since(began).Seconds())
+		ratios, serialRatios = append(ratios, rates[round]/baselines[round]), append(serialRatios, rates[round]/serial[round])
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(rates), "issues/s")
 	b.ReportMetric(median(baselines), "baseline-issues/s")
 	b.ReportMetric(median(ratios), "ratio")
+	b.ReportMetric(median(serial), "serial-issues/s")
+	b.ReportMetric(median(serialRatios), "serial-ratio")
 }
