@@ -107,7 +107,7 @@ func (c *ForgeWorkCoordinator) whyParked(tx *store.Tx, is *issue) (string, error
 }
 
 func (c *ForgeWorkCoordinator) filterIssues(tx *store.Tx, r reach, p *projects.Project, filter IssueFilter, limit int) ([]*issue, error) {
-	const batch = 200
+	const most = 200
 	status, query := c.filterStatus(filter.Status), strings.ToLower(filter.Query)
 	fits := func(is *issue) bool {
 		if status != "" && status != statusOpen && status != statusName(is.status) && status != labels.Hyphenate(string(c.readinessWithin(r, is))) {
@@ -119,7 +119,8 @@ func (c *ForgeWorkCoordinator) filterIssues(tx *store.Tx, r reach, p *projects.P
 	}
 
 	var found []*issue
-	for after := filter.After; len(found) < limit; {
+	// Without a filter, the first batch is the answer.
+	for after, batch := filter.After, min(limit, most); len(found) < limit; batch = most {
 		args := store.Args{p.Key, after, batch}
 		issues, err := store.All(tx, c.scanIssue, selectIssues+`
 			WHERE project = $1 AND number > $2 AND `+opennessSQL(status, query)+` AND NOT gone ORDER BY number LIMIT $3`, args...)
