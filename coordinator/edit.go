@@ -73,10 +73,11 @@ func (c *ForgeWorkCoordinator) UpdateIssue(ctx context.Context, caller Caller, p
 				return err
 			}
 		}
-		if err := c.forceStatus(tx, caller, is, c.labels.statuses(slices.Concat(update.Labels, update.AddLabels))); err != nil {
+		labelled := c.labels.statuses(slices.Concat(update.Labels, update.AddLabels))
+		if err := c.forceStatus(tx, caller, is, labelled); err != nil {
 			return err
 		}
-		if err := c.dropStatus(tx, is, update); err != nil {
+		if err := c.dropStatus(tx, is, minus(c.labels.statuses(update.RemoveLabels), labelled)); err != nil {
 			return err
 		}
 		view = c.viewFor(c.reachOf(caller), is)
@@ -142,8 +143,7 @@ func (c *ForgeWorkCoordinator) forceStatus(tx *store.Tx, caller Caller, is *issu
 }
 
 // dropStatus takes away a status whose label an update removes, and which the forge did not show yet.
-func (c *ForgeWorkCoordinator) dropStatus(tx *store.Tx, is *issue, u IssueUpdate) error {
-	removed := minus(c.labels.statuses(u.RemoveLabels), c.labels.statuses(slices.Concat(u.Labels, u.AddLabels)))
+func (c *ForgeWorkCoordinator) dropStatus(tx *store.Tx, is *issue, removed []string) error {
 	if !is.Open || is.status == statusClaimed || !slices.Contains(removed, is.status) {
 		return nil
 	}

@@ -24,6 +24,10 @@ func ChecksFor(queue config.MergeQueue, rules forge.MergeRules) []string {
 	if len(wanted) == 0 {
 		wanted = rules.RequiredChecks
 	}
+	return wantedOfCI(wanted)
+}
+
+func wantedOfCI(wanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return name == reviewCheck })
 }
 
@@ -47,7 +51,7 @@ type verdict struct {
 
 // judgeCI is judge without the hub's own status, which says nothing of tests, though a pattern may match it.
 func judgeCI(reported []forge.Check, wanted []string) verdict {
-	return judge(withoutReview(reported), slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return name == reviewCheck }))
+	return judge(withoutReview(reported), wantedOfCI(wanted))
 }
 
 func withoutReview(reported []forge.Check) []forge.Check {
