@@ -1,7 +1,6 @@
 package main
 
 import (
-	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -63,10 +62,10 @@ func TestOtherPeoplesClientsWork(t *testing.T) {
 	// The conformance suite sends no token. The proxy leaves its Host and Origin as they are.
 	target, err := url.Parse(s.URL)
 	s.OK(err)
-	forward := httputil.NewSingleHostReverseProxy(target)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.Header.Set("Authorization", "Bearer "+token)
-		forward.ServeHTTP(w, r)
+	proxy := httptest.NewServer(hubtest.Proxy(func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.Host = r.In.Host
+		r.Out.Header.Set("Authorization", "Bearer "+token)
 	}))
 	defer proxy.Close()
 	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "dns-rebinding-protection"} {

@@ -20,10 +20,10 @@ func TestAnAgentLeasesThroughAProxyWithAPathPrefix(t *testing.T) {
 	s.Start()
 	target, err := url.Parse(s.URL)
 	s.OK(err)
-	proxy := httptest.NewServer(http.StripPrefix("/hub", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	proxy := httptest.NewServer(http.StripPrefix("/hub", hubtest.Proxy(func(r *httputil.ProxyRequest) {
 		r.SetURL(target)
 		r.Out.Host = "tools.example.com"
-	}}))
+	})))
 	t.Cleanup(proxy.Close)
 
 	s.URL = proxy.URL + "/hub"

@@ -279,10 +279,10 @@ func TestAnotherOriginCannotUseASession(t *testing.T) {
 func TestTheBoardWorksUnderAProxysPrefix(t *testing.T) {
 	t.Parallel()
 	s := hubtest.New(t, "")
-	proxy := httptest.NewTLSServer(http.StripPrefix("/hub", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	proxy := httptest.NewTLSServer(http.StripPrefix("/hub", hubtest.Proxy(func(r *httputil.ProxyRequest) {
 		r.SetURL(&url.URL{Scheme: "http", Host: strings.TrimPrefix(s.URL, "http://")})
 		r.SetXForwarded()
-	}}))
+	})))
 	defer proxy.Close()
 	s.Settings += "public_url: " + proxy.URL + "/hub\n"
 	localSite(s, "api")
