@@ -38,7 +38,7 @@ func (s *Service) headOfPull(ctx context.Context, h publish.Holder, number int) 
 	if number = cmp.Or(number, known.Number); number == 0 || none != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, publish.FetchTimeout)
+	ctx, cancel := s.Publish.Briefly(ctx, h.ProjectKey)
 	defer cancel()
 	pull, _ := reviews.PeekPullRequest(ctx, number)
 	return pull.HeadCommit, err

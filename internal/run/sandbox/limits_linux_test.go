@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -50,5 +51,23 @@ func TestALimitStopsTheCommandThatPassesItAndNoOther(t *testing.T) {
 				t.Errorf("the runaway gave %v, want %q", err, test.cause)
 			}
 		})
+	}
+}
+
+// Node reserves gigabytes of addresses for a WebAssembly memory, which a limit on address space would refuse.
+func TestNodeIsLimitedByTheMemoryThatItFills(t *testing.T) {
+	t.Parallel()
+	node := testenv.Node(t)
+	box := boxIn(testenv.Bubblewrap(t), t.TempDir())
+	box.Toolchains, box.Limits = []string{filepath.Dir(filepath.Dir(node))}, Limits{Memory: 128 << 20}
+	const reserve = `const memory = new WebAssembly.Memory({initial: 4096});` // 256 MB
+
+	var said strings.Builder
+	if code, err := box.Run(t.Context(), node+` -e '`+reserve+` setTimeout(() => {}, 500)'`, &said, &said); code != 0 || err != nil {
+		t.Errorf("with its memory untouched Node gave %d, %v: %s", code, err, &said)
+	}
+	_, err := box.Run(t.Context(), node+` -e '`+reserve+` new Uint8Array(memory.buffer).fill(1); setTimeout(() => memory, 30000)'`, io.Discard, io.Discard)
+	if err == nil || !strings.Contains(err.Error(), "128MB of sandbox.memory") {
+		t.Errorf("with its memory filled Node gave %v", err)
 	}
 }
