@@ -100,14 +100,22 @@ const guardPeriod = 10 * time.Millisecond
 func (r Reserve) Guard(ctx context.Context, work func(context.Context) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	var floor int64
 	if before, _, err := space(r.Dir); err == nil && r.Bytes > 0 {
-		go r.watchFloor(ctx, min(before, r.Bytes)/2, stop)
+		floor = min(before, r.Bytes) / 2
+		go r.watchFloor(ctx, floor, stop)
 	}
 	err := work(ctx)
-	if err != nil && (errors.Is(context.Cause(ctx), ErrFull) || IsNoSpace(err)) {
+	// Work can fill the disk between two looks, and git does not always say why it could not write.
+	if err != nil && (errors.Is(context.Cause(ctx), ErrFull) || IsNoSpace(err) || r.isBelow(floor)) {
 		return ErrFull
 	}
 	return err
+}
+
+func (r Reserve) isBelow(floor int64) bool {
+	free, _, err := space(r.Dir)
+	return err == nil && free < floor
 }
 
 func (r Reserve) watchFloor(ctx context.Context, floor int64, stop context.CancelCauseFunc) {
@@ -119,7 +127,7 @@ func (r Reserve) watchFloor(ctx context.Context, floor int64, stop context.Cance
 			return
 		case <-ticker.C:
 		}
-		if free, _, err := space(r.Dir); err == nil && free < floor {
+		if r.isBelow(floor) {
 			stop(ErrFull)
 		}
 	}
@@ -142,7 +150,12 @@ func (r readerUntil) Read(p []byte) (int, error) {
 
 // IsNoSpace reports whether a write failed for want of room, also if git made it.
 func IsNoSpace(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || strings.Contains(err.Error(), "No space left on device")
+	return errors.Is(err, syscall.ENOSPC) || SaysNoSpace(err.Error())
+}
+
+// SaysNoSpace reports whether git's output tells of a write that failed for want of room.
+func SaysNoSpace(output string) bool {
+	return strings.Contains(output, "No space left on device") || strings.Contains(output, "Out of diskspace")
 }
 
 func writeZeros(file *os.File, size int64) error {

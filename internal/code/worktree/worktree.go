@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/run/sandbox"
 	"github.com/leasehub/leasehub/internal/text"
 )
@@ -157,10 +158,11 @@ func (w Worktree) bring(ctx context.Context, function string, to *Copy, ref stri
 	if err := errors.Join(w.call(ctx, function, io.MultiWriter(bundle)), bundle.Close()); err != nil {
 		return err
 	}
-	if err := to.take(ctx, bundle.Name(), "refs/saved", ref); err != nil {
-		return fmt.Errorf("%w: %s", ErrGit, text.Shorten(text.Line(err.Error()), 500))
+	err = to.take(ctx, bundle.Name(), "refs/saved", ref)
+	if err == nil || errors.Is(err, disk.ErrFull) { // A full disk is no fault of the worktree's.
+		return err
 	}
-	return nil
+	return fmt.Errorf("%w: %s", ErrGit, text.Shorten(text.Line(err.Error()), 500))
 }
 
 // prefix keeps the start of what is written to it, and calls full if there is more.

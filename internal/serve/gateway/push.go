@@ -92,7 +92,10 @@ func (s *session) receive(ctx context.Context, h publish.Holder, u update, body 
 			return err
 		}
 		said, _ = io.ReadAll(output) // If git has failed, the view's branch has not moved.
-		return cmp.Or(output.Close(), context.Cause(ctx))
+		if err := cmp.Or(output.Close(), context.Cause(ctx)); err != nil || !disk.SaysNoSpace(string(said)) {
+			return err
+		}
+		return disk.ErrFull
 	})
 	switch {
 	case limited.N == 0:
