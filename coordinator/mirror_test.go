@@ -288,13 +288,16 @@ func TestAnIdleGitHubProjectCostsOnly304s(t *testing.T) {
 			return nil
 		}
 		// The last changes are listed for a few seconds, and then the cursor moves once more.
-		quietSince := time.Now()
+		quietSince, lateQuietPolls := time.Now(), 0
 		testenv.Eventually(w, func() error {
 			if err := charged(); err != nil {
-				quietSince = time.Now()
+				quietSince, lateQuietPolls = time.Now(), 0
 				return err
 			}
-			if time.Since(quietSince) < 5*time.Second {
+			if time.Since(quietSince) > 5*time.Second {
+				lateQuietPolls++
+			}
+			if lateQuietPolls < 3 {
 				return errors.New("it may not have settled yet")
 			}
 			return nil

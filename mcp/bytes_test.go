@@ -48,7 +48,10 @@ func (e editor) write(path, content string, notUTF8 bool) string {
 
 func (e editor) wantStored(written hubtest.Result, want string) {
 	e.site.Helper()
-	path := written.Want("undelivered", "").Get("path").String()
+	if e.lease != "" {
+		e.Await("undelivered", "", "get_issue", `{"number": 1}`)
+	}
+	path := written.Get("path").String()
 	_, file, err := e.repo.Reader.OpenFile(e.site.Context(), written.Get("commit").String(), path)
 	e.site.OK(err)
 	defer file.Close()

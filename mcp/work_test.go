@@ -114,10 +114,10 @@ func TestAWaitEndsWhenTheHubStops(t *testing.T) {
 		stop := s.Start()
 		agent, ended := s.As(worker), make(chan error)
 		go func() {
-			_, err := agent.Try("request_work", `{"wait_seconds": 45}`)
+			_, err := agent.Try("request_work", `{"worker_id": "waiter", "wait_seconds": 45}`)
 			ended <- err
 		}()
-		agent.Call("request_work", `{"wait_seconds": 1}`)
+		s.As(manager).Await("workers.0.worker_id", "waiter", "list_workers", `{}`)
 		stop()
 		if err := <-ended; err == nil || !strings.Contains(err.Error(), "the hub is stopping") {
 			s.Errorf("the wait ended with %v", err)

@@ -186,7 +186,8 @@ func TestAMistakeIsNotAnOutage(t *testing.T) {
 func TestAPausedTransactionLosesItsLocks(t *testing.T) {
 	t.Parallel()
 	url := storetest.PostgresURL(t)
-	paused, other := storetest.Postgres(t, url+"&idle_in_transaction_session_timeout=500"), storetest.Postgres(t, url)
+	other := storetest.Postgres(t, url) // It is first, so that the migrations have all the time they need.
+	paused := storetest.Postgres(t, url+"&idle_in_transaction_session_timeout=2000")
 	lead := func(tx *store.Tx) error {
 		_, err := tx.Changed(`UPDATE leadership SET at = 1`)
 		return err

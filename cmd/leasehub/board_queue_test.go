@@ -56,8 +56,8 @@ func TestAPersonLandsWorkThroughTheQueueInABrowser(t *testing.T) {
 		lease, branch := claim.Get("lease_id"), claim.Get("branch")
 		agent.Call("create_branch", `{"lease_id": %q, "branch": %q}`, lease, branch)
 		agent.Call("write_file", `{"lease_id": %q, "branch": %q, "path": "%d.txt", "content": "fixed\n"}`, lease, branch, number)
-		pull := agent.Call("complete_issue", `{"lease_id": %q, "summary": "Why it is right", "usage": {"cost_usd": 1.25}}`, lease).Get("pr_number")
-		entries = append(entries, fmt.Sprintf("%s-%s", project, pull))
+		agent.Call("complete_issue", `{"lease_id": %q, "summary": "Why it is right", "usage": {"cost_usd": 1.25}}`, lease)
+		entries = append(entries, fmt.Sprintf("%s-%d", project, agent.AwaitPull(number)))
 	}
 	second := strings.TrimPrefix(entries[1], project+"-")
 

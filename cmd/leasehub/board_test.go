@@ -45,11 +45,12 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// await waits until a script's value has the words, across any navigation.
+// await waits until a script's value has the words, across any navigation. The page is then
+// loaded, so that no late stylesheet moves what is clicked next.
 func (b browser) await(script, words string) {
 	b.Helper()
 	testenv.Eventually(b, func() error {
-		value, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+script+")"))
+		value, err := chromedp.Run(b.tab, chromedp.Evaluate[string](`document.readyState == "complete" ? String(`+script+`) : ""`))
 		if err == nil && !strings.Contains(value, words) {
 			err = fmt.Errorf("%s is %q, want %q in it", script, value, words)
 		}

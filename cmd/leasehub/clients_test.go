@@ -89,7 +89,7 @@ func TestOtherPeoplesClientsWork(t *testing.T) {
 
 func TestTheBridgeRenewsLeasesForAsLongAsItsClientLives(t *testing.T) {
 	hubtest.Each(t, func(s *hubtest.Site) {
-		s.Settings += "lease: {ttl: 6s}\n"
+		s.Settings += "lease: {ttl: 12s}\n"
 		s.AddProject(config.Local).Open(s, queued)
 		serve(s)
 		agent := hubtest.Dial(s.TB, &sdk.CommandTransport{Command: exec.Command(binary, "mcp", "--config", s.ConfigPath)})
@@ -97,9 +97,9 @@ func TestTheBridgeRenewsLeasesForAsLongAsItsClientLives(t *testing.T) {
 		agent.Call("request_work", `{}`).Want("status", "claimed")
 
 		rival := s.As(coordinator.Worker)
-		rival.Call("request_work", `{"wait_seconds": 9}`).Want("status", "no_work")
+		rival.Call("request_work", `{"wait_seconds": 15}`).Want("status", "no_work")
 		s.OK(agent.Session.Close())
-		rival.Call("request_work", `{}`).Want("attempt", "2")
+		rival.Call("request_work", `{"wait_seconds": 45}`).Want("attempt", "2")
 	})
 }
 

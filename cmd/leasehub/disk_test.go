@@ -48,7 +48,8 @@ func onSmallDisk(t *testing.T, test func(d smallDisk), keys ...string) {
 	t.Cleanup(listener.Close)
 	s := hubtest.NewUnopened(t, "")
 	s.ConfigPath = filepath.Join(top, "server.yaml")
-	s.Settings += "policy: {tiers: {delete_run: 1}, notify_url: " + listener.URL + "}\n"
+	// Each poll adds to the write-ahead log, for which a full disk has little room.
+	s.Settings = "poll_interval: 2s\npolicy: {tiers: {delete_run: 1}, notify_url: " + listener.URL + "}\n"
 	openStore(s)
 	d.rig = newRig(s, config.Local, "", keys...)
 	test(d)

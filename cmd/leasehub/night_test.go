@@ -273,7 +273,8 @@ func TestGiteasBranchProtectionIsKeptTo(t *testing.T) {
 	t.Run("approvals", func(t *testing.T) {
 		n, _ := start(t, forge.MergeRules{RequiredApprovals: 1}, unattended, "merge_queue: {checks: [ci]}")
 		_, clones := n.begin("echo work >a.txt")
-		pull := int(n.complete(clones[0]).Get("pr_number").Int())
+		n.complete(clones[0])
+		pull := n.admin.AwaitPull(1)
 		n.admin.Await("awaiting_review.0.reason", "it has 0 of the 1 approvals that the forge requires", "get_report", `{}`)
 		n.repo.ApprovePullRequest(t, pull)
 		n.workUntilLanded(1)

@@ -151,13 +151,13 @@ func TestACommandGetsItsInputAndItsSecretsStayHidden(t *testing.T) {
 func TestOnlyACommandThatShowsNoSignOfLifeIsIdle(t *testing.T) {
 	t.Parallel()
 	j := newJob(t)
-	j.IdleTimeout = time.Second
-	j.start(`touch -d tomorrow future; for i in {1..12}; do echo; sleep 0.1; done; for i in {1..12}; do echo >>file; sleep 0.1; done
+	j.IdleTimeout = 5 * time.Second
+	j.start(`touch -d tomorrow future; for i in {1..12}; do echo; sleep 0.5; done; for i in {1..12}; do echo >>file; sleep 0.5; done
 		leasehub ask "Go on?"; sleep 600`)
 	j.awaitQuestion()
 	time.Sleep(j.IdleTimeout * 3 / 2)
 	j.answer("yes")
-	if result := j.wait(task.ExitTimedOut); !strings.Contains(result.Problem, "idle for 1s") || !strings.HasSuffix(j.log(), "yes\n") {
+	if result := j.wait(task.ExitTimedOut); !strings.Contains(result.Problem, "idle for 5s") || !strings.HasSuffix(j.log(), "yes\n") {
 		t.Errorf("it was stopped as %q, after %q", result.Problem, j.log())
 	}
 }

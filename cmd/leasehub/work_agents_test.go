@@ -24,11 +24,10 @@ func TestEachRealProgramTakesAnIssueToAPullRequestAfterARateLimit(t *testing.T) 
 			env := append(agentEnv(t, model, t.TempDir()), program.variable+"="+modelKey)
 			runner := startRunner(f.Site, f.dir, env, program.preset, "--drain")
 
-			f.admin.Await("earlier_attempts.#", "1", "get_issue", `{"number": %d}`, number)
+			f.awaitLine(runner, "provider failed: rate limit")
 			model.Follow(fakemodel.Script{Command: "echo hello from $LEASEHUB_ISSUE | tee greeting.txt", Reply: "I wrote the greeting."})
 			f.wantExit(runner, 0)
 
-			wantIn(t, runner.log.String(), "provider failed: rate limit")
 			wantIn(t, f.issue(number).Want("status", "needs-qc").Get("earlier_attempts.#.message").String(), "rate limit", "I wrote the greeting.")
 			if got := f.branch(number).Files["greeting.txt"]; got != "hello from 1\n" {
 				t.Errorf("greeting.txt = %q", got)

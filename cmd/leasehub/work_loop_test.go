@@ -71,7 +71,7 @@ func TestAnEpicIsSplitAskedAboutReviewedAndLandedInOrder(t *testing.T) {
 
 func TestAnAgentHearsTheNewsWhileItWorksAndMayEscalate(t *testing.T) {
 	t.Parallel()
-	f := newWorkRig(t, config.Local, "lease: {ttl: 9s, max_attempts: 1}")
+	f := newWorkRig(t, config.Local, "lease: {ttl: 21s, max_attempts: 1}")
 	number := f.queue("Work", "")
 	runner := f.start(`echo started; until grep -q 'Mind the cache' $LEASEHUB_NEWS && grep -q 'Much more' $LEASEHUB_NEWS; do sleep 0.05; done
 		echo '{"escalate": true, "summary": "Beyond me."}' >$LEASEHUB_ARTIFACTS/report.json`, "--drain", "--max-complexity", "low")

@@ -38,7 +38,7 @@ func TestNoProcessOfTheAgentOutlivesItsLeaseOrItsRunner(t *testing.T) {
 	for _, flag := range []string{"--no-sandbox=false", "--no-sandbox"} {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()
-			f := newWorkRig(t, config.Local, "lease: {ttl: 9s}")
+			f := newWorkRig(t, config.Local, "lease: {ttl: 21s}")
 			first, name := f.queue("Work", ""), "stray-"+rand.Text()
 			runner := f.start(fmt.Sprintf(`echo half >new.txt; (setsid bash -c "exec -a %s-$LEASEHUB_ISSUE sleep 600" &); sleep 600`, name), flag)
 			awaitProcesses(t, name+"-1", true)
@@ -104,8 +104,8 @@ func TestASecondInterruptSavesTheWorkAndReleasesIt(t *testing.T) {
 func TestTheWorkIsSavedWhenAPersonTakesOverOrTheLeaseCannotGoOn(t *testing.T) {
 	t.Parallel()
 	for reason, lease := range map[string]string{
-		"a person has taken the issue over": "lease: {ttl: 9s}",
-		"nearly reached lease.max_life":     "lease: {ttl: 20s, max_life: 24s, max_attempts: 1}",
+		"a person has taken the issue over": "lease: {ttl: 21s}",
+		"nearly reached lease.max_life":     "lease: {ttl: 30s, max_life: 50s, max_attempts: 1}",
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()

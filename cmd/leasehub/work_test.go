@@ -45,7 +45,7 @@ type workRig struct {
 func newWorkRig(t *testing.T, kind config.Forge, settings string, keys ...string) *workRig {
 	s := hubtest.New(t, "")
 	s.Settings += settings + "\nsandbox: {bubblewrap: " + testenv.Bubblewrap(s) + "}\n"
-	return &workRig{startNight(s, newNightRepo(s, kind), keys...), t.TempDir(), t.TempDir()}
+	return &workRig{startNight(s, newNightRepo(s, kind), keys...), testenv.TempDir(t), t.TempDir()}
 }
 
 func (f *workRig) queue(title, body string) int {
@@ -153,7 +153,8 @@ func TestARunnerTakesAnIssueToAPullRequest(t *testing.T) {
 		echo '{"model": "m", "output_tokens": 7, "cost_usd": 1.25}' >$LEASEHUB_ARTIFACTS/usage.json`)
 
 	wantIn(t, strings.ReplaceAll(f.logs(), "> A long line of the body.\n", ""), "> The last line.", "> Mind the gap.", "origin/main is up to date", "    test -s new.txt", "\nIndent with tabs.")
-	wantIn(t, runner.log.String(), "pull request #2, verified", "1 completed, 0 released, 0 lost; reported cost: $1.25")
+	wantIn(t, runner.log.String(), ", verified", "1 completed, 0 released, 0 lost; reported cost: $1.25")
+	f.admin.Await("pr_number", "2", "get_issue", `{"number": %d}`, number)
 	f.issue(number).Want("status", "needs-qc").Want("cost_usd", "1.25").Mentions("earlier_attempts.0.message", "Wrote new.txt")
 	if got := f.branch(number).Files["new.txt"]; got != "1 leasehub/issue-1\n" {
 		t.Errorf("new.txt = %q", got)

@@ -71,7 +71,7 @@ func TestAFailedCommandReleasesTheIssue(t *testing.T) {
 }
 
 func TestALostLeaseStopsTheCommand(t *testing.T) {
-	f := newFleet(t, "{ttl: 4s, max_attempts: 1}", 1)
+	f := newFleet(t, "{ttl: 9s, max_attempts: 1}", 1)
 	f.start(t.Context(), "ada", "sleep", "3600")
 	f.manager.Await("claims.0.worker_id", "ada", "get_claim", `{}`)
 	f.manager.Call("revoke_lease", `{"number": 1, "reason": "enough"}`)

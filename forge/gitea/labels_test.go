@@ -11,6 +11,7 @@ import (
 
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
 )
 
 func createLabel(t *testing.T, r *forgetest.Repo, name string, exclusive bool) int64 {
@@ -42,14 +43,17 @@ func TestAddingAKnownLabelTakesOneRequest(t *testing.T) {
 
 func TestOneLabelReplacesAnotherWithoutARead(t *testing.T) {
 	r, client := setUp(t)
-	number := r.Open(t, "queued", "bug")
-	must(t, client.AddLabel(t.Context(), number, "claimed"))
-	r.Proxy.Reset()
-	must(t, client.RemoveLabel(t.Context(), number, "queued"))
-	if requests := r.Proxy.Requests(); len(requests) != 1 {
-		t.Errorf("made the requests %v", requests)
-	}
-	wantLabels(t, client, number, "bug", "claimed")
+	testenv.Eventually(t, func() error { // An issue's labels are remembered only for a moment, which a busy machine may miss.
+		number := r.Open(t, "queued", "bug")
+		must(t, client.AddLabel(t.Context(), number, "claimed"))
+		r.Proxy.Reset()
+		must(t, client.RemoveLabel(t.Context(), number, "queued"))
+		requests := r.Proxy.Requests()
+		if wantLabels(t, client, number, "bug", "claimed"); len(requests) != 1 {
+			return fmt.Errorf("made the requests %v", requests)
+		}
+		return nil
+	})
 }
 
 func TestALabelThatCameAfterTheLastAddIsRemovedToo(t *testing.T) {

@@ -53,7 +53,9 @@ func TestAMovedBaseOrHeadIsJudgedAgain(t *testing.T) {
 	}
 	r.Forge.SetCheck(t, candidate, "ci", forge.CheckPassed)
 	r.awaitStatus(w.issue, "done")
-	if changes, err := r.Copies.Of(r.Project().Key).Changes(t.Context(), candidate, r.Forge.Tip(t, "main")); len(changes) > 0 || err != nil || r.queue().Paused {
+	repo := r.Copies.Of(r.Project().Key)
+	r.OK(repo.Fetch(t.Context(), r.Project())) // A poll may have seen the merge before the queue fetched it.
+	if changes, err := repo.Changes(t.Context(), candidate, r.Forge.Tip(t, "main")); len(changes) > 0 || err != nil || r.queue().Paused {
 		t.Errorf("main differs from the last candidate by %v, %v", changes, err)
 	}
 }

@@ -80,9 +80,9 @@ func (r rig) complete(path, content string, labels ...string) work {
 
 func (r rig) handIn(holder publish.Holder, head string) work {
 	r.Helper()
-	done, err := r.HandIn.Complete(r.Context(), r.Worker, holder.LeaseID, coordinator.Completion{Summary: "It is done."}, time.Now())
+	_, err := r.HandIn.Complete(r.Context(), r.Worker, holder.LeaseID, coordinator.Completion{Summary: "It is done."}, time.Now())
 	r.OK(err)
-	return work{holder.IssueNumber, done.PRNumber, head}
+	return work{holder.IssueNumber, r.AwaitPull(holder.IssueNumber), head}
 }
 
 func (r rig) queue() api.MergeQueue {

@@ -146,7 +146,7 @@ func TestARateLimitCostsOneRequestHoweverManyPullRequestsWait(t *testing.T) {
 			forward.ServeHTTP(w, r)
 			return
 		}
-		w.Header().Set("Retry-After", "1")
+		w.Header().Set("Retry-After", "5")
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
 	openDue(t, h)

@@ -43,6 +43,9 @@ func TestSixteenReviewersRaceForFiftyPullRequests(t *testing.T) {
 			})
 		}
 		racing.Wait()
+		for _, caller := range callers { // The last one out may have left an issue that it cannot review again.
+			r.OK(r.reviewAll(caller))
+		}
 
 		for number, author := range authors {
 			got := r.Issue(number).Reviews

@@ -25,7 +25,8 @@ func completed(s *hubtest.Site, keys ...string) *forgetest.Repo {
 	lease, branch := claim.Get("lease_id"), claim.Get("branch")
 	agent.Call("create_branch", `{"lease_id": %q, "branch": %q}`, lease, branch)
 	agent.Call("write_file", `{"lease_id": %q, "branch": %q, "path": "fix.txt", "content": "fixed\n"}`, lease, branch)
-	agent.Call("complete_issue", `{"lease_id": %q, "usage": {"cost_usd": 1.25}}`, lease).Want("pr_number", "2")
+	agent.Call("complete_issue", `{"lease_id": %q, "usage": {"cost_usd": 1.25}}`, lease)
+	agent.Await("pr_number", "2", "get_issue", `{"number": 1}`)
 	return repo
 }
 

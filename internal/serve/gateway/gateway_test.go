@@ -63,8 +63,7 @@ func (s scene) take() *hubtest.Clone {
 func (s scene) complete(g *hubtest.Clone) int {
 	s.Helper()
 	s.agent.Call("complete_issue", `{"lease_id": %q, "summary": "Fixes #9 for @someone."}`, g.Lease).Want("status", "completed")
-	s.agent.Await("undelivered", "", "get_issue", `{"number": 1}`)
-	return int(s.agent.Call("get_issue", `{"number": 1}`).Get("pr_number").Int())
+	return s.agent.AwaitPull(1)
 }
 
 func (s scene) awaitTip(branch, want string) {

@@ -97,9 +97,9 @@ func TestTheFirstWorkInAnEmptyRepositoryGetsItsPullRequest(t *testing.T) {
 			clone := s.agent.Clone(s.agent.Call("request_work", `{}`))
 			head := clone.Commit("README.md", "The start")
 			clone.Push()
-			done := s.agent.Call("complete_issue", `{"lease_id": %q}`, clone.Lease).Want("commit", head)
+			s.agent.Call("complete_issue", `{"lease_id": %q}`, clone.Lease).Want("commit", head)
 			if kind == config.Gitea {
-				s.merge(int(done.Get("pr_number").Int()))
+				s.merge(s.agent.AwaitPull(1))
 			} else {
 				gitIn(site, repo.Config.Path, "update-ref", "refs/heads/trunk", head)
 			}

@@ -18,9 +18,11 @@ import (
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/app"
 	"github.com/leasehub/leasehub/internal/auth"
+	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/code/publish"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 	"github.com/leasehub/leasehub/internal/testing/storetest"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
 	"github.com/leasehub/leasehub/projects"
 	"github.com/leasehub/leasehub/store"
 )
@@ -47,7 +49,7 @@ func On(t testing.TB, db *store.DB, kind config.Forge, edits ...func(*config.Con
 	t.Helper()
 	h := &Hub{Forge: forgetest.NewWithFiles(t, kind, db), t: t}
 	cfg := config.Defaults()
-	cfg.DataDir, cfg.Projects = t.TempDir(), []config.ProjectConfig{h.Forge.Config}
+	cfg.DataDir, cfg.Projects = testenv.TempDir(t), []config.ProjectConfig{h.Forge.Config}
 	for _, edit := range edits {
 		edit(cfg)
 	}
@@ -153,4 +155,18 @@ func (h *Hub) Push(holder publish.Holder, path, content string) (commit string) 
 	old, commit := h.Commit(holder, path, content)
 	h.OK(h.Publish.Accept(h.t.Context(), holder, old, commit))
 	return commit
+}
+
+// AwaitPull returns the pull request of a completed issue, or 0 if its work has met an
+// obstacle. A completion waits only some seconds for it.
+func (h *Hub) AwaitPull(issue int) (number int) {
+	h.t.Helper()
+	testenv.Eventually(h.t, func() error {
+		b, opened, err := h.HandIn.Pulls.Await(h.t.Context(), h.Project().Key, issue)
+		if number = opened; err == nil && b.State != branches.Delivered && b.Problem == "" {
+			return errors.New(b.Describe())
+		}
+		return err
+	})
+	return number
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Proxy is a reverse proxy on loopback, with which a test watches and disturbs
@@ -126,6 +127,20 @@ func (p *Proxy) Stop() {
 		p.server.Close()
 		p.listener.Close() // in case the server had yet to take it over
 		p.server = nil
+		p.awaitRefusal()
+	}
+}
+
+// awaitRefusal waits for the listener to be gone. A child process that was just forked holds
+// a copy of it until it has started its program.
+func (p *Proxy) awaitRefusal() {
+	for {
+		conn, err := net.Dial("tcp", p.addr)
+		if err != nil {
+			return
+		}
+		conn.Close()
+		time.Sleep(time.Millisecond)
 	}
 }
 

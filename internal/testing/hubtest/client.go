@@ -152,3 +152,10 @@ func (c *Client) Await(path, want, tool, arguments string, values ...any) {
 		return nil
 	})
 }
+
+// AwaitPull returns the pull request of a completed issue. A completion waits only some seconds for it.
+func (c *Client) AwaitPull(issue int) int {
+	c.t.Helper()
+	c.Await("undelivered", "", "get_issue", `{"number": %d}`, issue)
+	return int(c.Call("get_issue", `{"number": %d}`, issue).Get("pr_number").Int())
+}

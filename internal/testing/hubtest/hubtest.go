@@ -20,6 +20,7 @@ import (
 	"github.com/leasehub/leasehub/internal/identity"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 	"github.com/leasehub/leasehub/internal/testing/storetest"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
 	"github.com/leasehub/leasehub/store"
 )
 
@@ -70,7 +71,7 @@ func New(t testing.TB, database string) *Site {
 func NewUnopened(t testing.TB, database string) *Site {
 	t.Helper()
 	return &Site{
-		TB: t, ConfigPath: filepath.Join(t.TempDir(), "server.yaml"), Settings: "poll_interval: 200ms\n",
+		TB: t, ConfigPath: filepath.Join(testenv.TempDir(t), "server.yaml"), Settings: "poll_interval: 200ms\n",
 		location: fmt.Sprintf("listen: 127.0.0.1:0\ndata_dir: data\ndatabase: %q\n", database),
 	}
 }

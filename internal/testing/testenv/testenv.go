@@ -114,3 +114,11 @@ func Eventually(t testing.TB, check func() error) {
 		time.Sleep(pause)
 	}
 }
+
+// TempDir is t.TempDir for a folder that programs work in. Git outlives for a moment
+// the program that a test has killed, and may make a file while the folder is removed.
+func TempDir(t testing.TB) string {
+	dir := t.TempDir()
+	t.Cleanup(func() { Eventually(t, func() error { return os.RemoveAll(dir) }) })
+	return dir
+}
