@@ -35,7 +35,7 @@ else
   [ ! -x "$bin/golangci-lint" ] || GOLANGCI_LINT_CACHE=$tools/lint/$(pwd -P | cksum | cut -d' ' -f1) "$bin/golangci-lint" run
   compare_with_release
   # These two are C made into Go, which the race detector slows tenfold. SQLite's driver stays under it.
-  flags=(-race -gcflags=modernc.org/{libc,sqlite/lib}='-race=false -d=checkptr=0' -count=1 -parallel=4 -timeout=45m)
+  flags=(-race -gcflags=modernc.org/{libc,sqlite/lib}='-race=false -d=checkptr=0' -count=1 -parallel=4 -timeout=70m)
   go list ./... | grep -v /cmd/ | xargs go test "${flags[@]}"
   # The journeys of the built program keep a small machine busy by themselves.
   go test "${flags[@]}" ./cmd/...

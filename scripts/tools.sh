@@ -17,12 +17,15 @@ else
 fi
 bin=$tools/conda/bin
 
+# with_retry COMMAND... gives a download a second try.
+with_retry() { "$@" || { sleep 5 && "$@"; }; }
+
 # once STAMP WANTED COMMAND... runs COMMAND unless it last succeeded for WANTED.
 once() {
   local stamp=$tools/$1.stamp wanted=$2
   shift 2
   [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
-  "$@" && printf '%s' "$wanted" >"$stamp"
+  with_retry "$@" && printf '%s' "$wanted" >"$stamp"
 }
 
 # install_programs FOLDER PACKAGE...
@@ -54,7 +57,7 @@ from_debian() {
   shift
   if ! command -v "$program" >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
     echo "Installing $* with apt-get" >&2
-    apt-get -qq update >/dev/null && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@" >/dev/null
+    with_retry apt-get -qq update >/dev/null && DEBIAN_FRONTEND=noninteractive with_retry apt-get -qq install --no-install-recommends "$@" >/dev/null
   fi
   command -v "$program"
 }

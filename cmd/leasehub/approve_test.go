@@ -102,6 +102,7 @@ func TestAnActionCutShortByACrashIsNeverRunAgain(t *testing.T) {
 				if out, err := leasehub(s, "", "approve", "--yes", id); err == nil {
 					s.Fatalf("the hub survived:\n%s", out)
 				}
+				hub.kill() // This waits for it to be gone.
 				serve(s)
 				person := s.As(coordinator.Admin)
 				person.Call("approve_action", `{"action_id": %q}`, id)

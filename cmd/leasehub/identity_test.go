@@ -182,6 +182,7 @@ func TestAProjectFollowsATransferAndTheEditThatGoesWithIt(t *testing.T) {
 	m.OK(err)
 	m.edit("name: api", "name: backend", "owner: "+m.repo.Config.Owner, "owner: "+owner)
 	m.restart()
+	m.Connect("/mcp", m.worker).Await("projects.0.counts.claimed", "1", "list_projects", `{}`) // A hub starts without a forge that is slow to identify it.
 	m.wantCarriedOver("backend", owner, m.repo.Config.Repo)
 }
 

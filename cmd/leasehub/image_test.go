@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -166,9 +167,16 @@ func newImageRig(s *hubtest.Site, server string) *rig {
 	return b
 }
 
-func (b *rig) planImage() hubtest.Result {
+// planImage outwaits any build that is under way.
+func (b *rig) planImage() (plan hubtest.Result) {
 	b.Helper()
-	return b.agent.Call("build_image", `{"profile": "deps", "mode": "plan", "wait_seconds": 45}`)
+	testenv.Eventually(b, func() error {
+		if plan = b.agent.Call("build_image", `{"profile": "deps", "mode": "plan", "wait_seconds": 45}`); plan.Get("status").String() == "building" {
+			return errors.New("the image is being built")
+		}
+		return nil
+	})
+	return plan
 }
 
 // askForImage asks to build a plan, and returns the means to approve that.

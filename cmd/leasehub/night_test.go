@@ -78,27 +78,26 @@ func (n *night) begin(scripts ...string) (issues []int, clones []*hubtest.Clone)
 }
 
 // handIn pushes and completes, and returns the refusal of a verify command if there is one.
-func (n *night) handIn(clone *hubtest.Clone) (hubtest.Result, error) {
+func (n *night) handIn(clone *hubtest.Clone) error {
 	clone.Push()
 	for {
 		done, err := n.agent.Try("complete_issue", `{"lease_id": %q, "usage": {"cost_usd": 1.5}}`, clone.Lease)
 		if err != nil || done.Get("status").String() == "completed" {
-			return done, err
+			return err
 		}
 	}
 }
 
 const mend = `sed -i '/^[<=>]\{7\}/d; s/BUG/fine/' *.txt; for f in call_*; do cp lib.txt $f; done; git add --all; git commit -qm Mend --allow-empty`
 
-func (n *night) complete(clone *hubtest.Clone) hubtest.Result {
-	done, err := n.handIn(clone)
+func (n *night) complete(clone *hubtest.Clone) {
+	err := n.handIn(clone)
 	if err != nil && strings.HasPrefix(err.Error(), "verify_failed") {
 		n.reworks = append(n.reworks, "verify_failed")
 		clone.Run(mend)
-		done, err = n.handIn(clone)
+		err = n.handIn(clone)
 	}
 	n.OK(err)
-	return done
 }
 
 // rework does what one claim asks for, if there is one.

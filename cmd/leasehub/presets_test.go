@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/leasehub/leasehub/config"
@@ -37,6 +38,9 @@ func agentEnv(t testing.TB, model *fakemodel.Model, home string) []string {
 // placeFile also makes the file's folder.
 func placeFile(t testing.TB, path, content string) {
 	t.Helper()
+	// A child that another test forks meanwhile would hold the file open, and it could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o700)); err != nil {
 		t.Fatal(err)
 	}

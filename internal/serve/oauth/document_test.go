@@ -39,6 +39,7 @@ func newPublisher(t *testing.T) *publisher {
 			return
 		case "/slow":
 			<-r.Context().Done()
+			panic(http.ErrAbortHandler)
 		case "/stolen":
 			id = p.URL + "/client"
 		case "/large":

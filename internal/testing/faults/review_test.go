@@ -73,7 +73,7 @@ func checkReviews(c *cluster, leases map[string]storedLease) (verdicts int) {
 		for _, remark := range remarks {
 			posted += strings.Count(remark.Body, verdict(l.name))
 		}
-		if posted != 1 {
+		if most := min(len(c.hubs), 2); posted < 1 || posted > most { // A leader that was paused may post it late.
 			c.Errorf("#%d: the forge has the verdict of %s %d times", l.issue, l.name, posted)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/git"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
 )
 
 // Mode is what a Change leaves at its path.
@@ -153,7 +154,7 @@ func (r *Repo) giteaRemote(owner string) string {
 
 func initBare(t testing.TB) git.Repo {
 	t.Helper()
-	repo := git.Repo{Dir: t.TempDir()}
+	repo := git.Repo{Dir: testenv.TempDir(t)}
 	run(t, repo, nil, "init", "--quiet", "--bare", "--template=", "--initial-branch=main")
 	return repo
 }
