@@ -81,8 +81,8 @@ func (r *request) cancelRun(ctx context.Context, in api.RunArgs) (api.CancelledR
 	return api.CancelledRun{Status: "cancelled", Stopped: stopped}, err
 }
 
-func (r *request) deleteRun(ctx context.Context, in api.RunArgs) (actions.Plan[api.DeletedRun], error) {
-	plan, err := r.app.Runs.PlanDelete(ctx, r.caller, string(in.Run))
+func (r *request) deleteRun(ctx context.Context, in api.DeleteRunArgs) (actions.Plan[api.DeletedRun], error) {
+	plan, err := r.app.Runs.PlanDelete(ctx, r.caller, string(in.Run), in.Discard)
 	return actions.Shape(plan, func(d runs.Deleted) (api.DeletedRun, error) {
 		return api.DeletedRun{Status: "deleted", Run: d.RunID, SavedRef: d.SavedRef, Repository: d.CopyPath}, nil
 	}), err

@@ -108,6 +108,45 @@ func TestATaskThatFillsTheDiskIsStoppedAndTheHubGoesOn(t *testing.T) {
 	})
 }
 
+func TestARunThatHasFilledTheDiskCanBeDiscarded(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		d.bash("cat /dev/urandom >big; sleep 40").Want("death_code", "D-03")
+		d.agent.Call("cancel_run", `{"run": %q}`, d.run)
+		d.agent.Refused("unavailable: call delete_run with discard", "delete_run", `{"run": %q}`, d.run)
+		d.agent.Call("delete_run", `{"run": %q, "discard": true}`, d.run).Want("status", "deleted").Want("saved_ref", "")
+
+		// Work that fits is saved all the same.
+		d.run = d.agent.Call("start_run", `{}`).Get("run").String()
+		d.bash("echo work >new.txt; cat /dev/zero >$LEASEHUB_ARTIFACTS/big; sleep 40").Want("death_code", "D-03")
+		saved := d.agent.Call("delete_run", `{"run": %q, "discard": true}`, d.run).Get("saved_ref").String()
+		if content, err := d.copy().Output(d.Context(), "show", saved+":new.txt"); string(content) != "work\n" {
+			d.Errorf("%q has %q, %v", saved, content, err)
+		}
+		d.agent.Call("start_run", `{}`)
+	})
+}
+
+func TestTheEndOfALeaseFreesWhatItsRunHasInTmp(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		claim := d.lease()
+		d.bash("echo work >new.txt; cat /dev/zero >/tmp/big; sleep 40").Want("death_code", "D-03")
+		d.RunOut(claim.Get("lease_id").String())
+		testenv.Eventually(d, disk.Reserve{Dir: d.top, Bytes: 30 << 20}.Check)
+		testenv.Eventually(d, func() error {
+			_, err := d.copy().Output(d.Context(), "rev-parse", claim.Get("branch").String()+":new.txt")
+			return err
+		})
+	})
+}
+
+func TestAVerifyThatFillsTheDiskByItselfHasFailed(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		_, work := d.pushWork("touch runaway")
+		d.agent.Refused("verify_failed: and so the hub's disk is full", "complete_issue", work)
+		d.agent.Call("start_run", `{}`)
+	}, "verify: test ! -e runaway || cat /dev/zero >big")
+}
+
 func TestNeitherAPushNorATasksOutputUsesUpTheReserve(t *testing.T) {
 	onSmallDisk(t, func(d smallDisk) {
 		clone := d.agent.Clone(d.lease())
@@ -140,7 +179,7 @@ func TestAFetchThatDoesNotFitLeavesNothing(t *testing.T) {
 		_, _ = rand.Read(big) // It never fails.
 		d.repo.Commit(d, "main", map[string]string{"big": string(big)})
 		testenv.Eventually(d, func() error {
-			if started, err := d.agent.Try("start_run", `{}`); !strings.Contains(fmt.Sprint(started, err), "disk is full") {
+			if started, err := d.agent.Try("start_run", `{}`); !strings.Contains(fmt.Sprint(started, err), "disk is full: what is new in the repository does not fit") {
 				return fmt.Errorf("start_run gave %s, %w", started, err)
 			}
 			return nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -129,7 +130,7 @@ func TestOnlyAChangedLockFileIsRebuiltUnaskedAndOnlyByChoice(t *testing.T) {
 			b.command("The image is built", "image", "build")
 			g, work := b.pushWork("echo >>go.sum")
 			if optIn {
-				b.agent.Call("complete_issue", work).Want("verified", "true")
+				b.agent.Await("verified", "true", "complete_issue", work)
 				g, work = b.pushWork("echo >>go.sum; echo >>go.mod")
 			}
 			commit := g.Run("git rev-parse HEAD")[:12]
@@ -181,6 +182,52 @@ func TestAMissingToolchainIsNotTheWorksFault(t *testing.T) {
 	b.agent.Refused("verify_failed: misspelt-program: command not found", "complete_issue", work)
 	g.Run("echo true >check.sh; git commit -qam Mend; git push -q origin HEAD")
 	b.agent.Refused("sandbox_unavailable: the sandbox has no program absent-compiler", "complete_issue", work)
+}
+
+func TestACandidateThatPassesALimitHasFailed(t *testing.T) {
+	t.Parallel()
+	b := newRig(hubtest.New(t, ""), config.Local, "max_disk: 1MB,", "verify: test ! -e landed-first || test ! -e work || head -c 2M /dev/urandom >big", unattended, "merge_queue: true")
+	_, work := b.pushWork("touch work")
+	b.repo.Commit(b, "main", tree{"landed-first": ""})
+	b.agent.Call("complete_issue", work).Want("verified", "true")
+	b.agent.Await("status", "queued", "get_issue", `{"number": 1}`)
+	b.agent.Call("request_work", `{"wait_seconds": 45}`).Mentions("rework.log", "sandbox.max_disk")
+}
+
+func TestACandidateThatCannotBeVerifiedHoldsNoneUpThatIsAheadOfIt(t *testing.T) {
+	t.Parallel()
+	b := newRig(hubtest.New(t, ""), config.Local, "", "verify: test ! -e first || test ! -e second || absent-compiler", unattended, "merge_queue: true")
+	asAdmin(b.Site, "merge", "pause")
+	for _, file := range []string{"first", "second"} {
+		_, work := b.pushWork("touch " + file)
+		b.agent.Call("complete_issue", work).Want("verified", "true")
+	}
+	b.As(coordinator.Manager).Await("queues.0.entries.#", "2", "list_merges", `{}`)
+	asAdmin(b.Site, "merge", "resume")
+	b.agent.Await("status", "done", "get_issue", `{"number": 1}`)
+	b.awaitQueueProblem("the sandbox has no program absent-compiler")
+}
+
+func TestAVerifyThatDiedWithTheMachineIsRunAgain(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	gate := s.TempDir()
+	b := newRig(s, config.Local, fmt.Sprintf("read_only: [%q],", gate), "verify: test ! -e work || test -e "+gate+"/go || sleep 600")
+	g, work := b.pushWork("touch work")
+	var run string
+	testenv.Eventually(t, func() error {
+		if run = b.agent.Call("complete_issue", `{"lease_id": %q, "wait_seconds": 1}`, g.Lease).Want("status", "verifying").Get("run").String(); run == "" {
+			return errors.New("it has not started")
+		}
+		return nil
+	})
+	b.hub.kill()
+	locks, _ := filepath.Glob(b.data("runs", run, "control", "*", "supervisor"))
+	signalSupervisor(locks[0], os.Kill)
+	b.serveAgain()
+	b.agent.Await("tasks.0.death_code", "D-08", "run_status", `{"run": %q}`, run)
+	placeFile(t, filepath.Join(gate, "go"), "")
+	b.agent.Call("complete_issue", work).Want("verified", "true")
 }
 
 func TestTheMergeQueueGoesOnOnceAMissingToolchainIsInstalled(t *testing.T) {

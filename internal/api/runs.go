@@ -146,10 +146,16 @@ type CancelledRun struct {
 	Stopped int    `json:"tasks_stopped"`
 }
 
+// DeleteRunArgs are the arguments of delete_run.
+type DeleteRunArgs struct {
+	RunArgs
+	Discard bool `json:"discard,omitempty" jsonschema:"For a run that has filled the hub's disk: delete its artifacts, and delete its work unsaved if that does not fit."`
+}
+
 // DeletedRun is the result of delete_run and reject_run.
 type DeletedRun struct {
 	Status     string `json:"status" jsonschema:"deleted or rejected"`
 	Run        string `json:"run"`
-	SavedRef   string `json:"saved_ref"`
+	SavedRef   string `json:"saved_ref" jsonschema:"Empty if the work was discarded."`
 	Repository string `json:"repository" jsonschema:"The path of the repository in the hub's data folder that has that ref."`
 }

@@ -92,6 +92,26 @@ func (r Reserve) Release() error {
 	return os.Truncate(r.heldPath(), held/2)
 }
 
+// Work that did not fit is tried again once this much more is free, or after this long.
+const moreRoom, roomRetry = 1 << 20, 10 * time.Minute
+
+// A Shortage is how a disk stood after some work did not fit. The zero value is none.
+type Shortage struct {
+	Free int64
+	at   time.Time
+}
+
+// NoteShortage is for when the work has been cleared up.
+func (r Reserve) NoteShortage() Shortage {
+	free, _ := r.Free() // If it cannot be measured, time alone counts.
+	return Shortage{free, time.Now()}
+}
+
+// Lasts reports whether trying the work again would only fill the disk again.
+func (r Reserve) Lasts(s Shortage) bool {
+	return time.Since(s.at) < roomRetry && r.NoteShortage().Free < s.Free+moreRoom
+}
+
 // guardPeriod is short because git writes a pack about as fast as the disk takes it.
 const guardPeriod = 10 * time.Millisecond
 

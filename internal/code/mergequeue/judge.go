@@ -2,10 +2,12 @@ package mergequeue
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/run/runs"
 	"github.com/leasehub/leasehub/internal/text"
 )
 
@@ -83,6 +85,10 @@ func (r *runner) verify(ctx context.Context, c *candidate, issue int) (verdict, 
 func (r *runner) verdictOnEntry(ctx context.Context, e *entry) (verdict, error) {
 	before := e.candidate
 	v, err := r.verdictOn(ctx, &e.candidate, e.issue)
+	// A fault of verify's environment may be this candidate's alone, and must not hold up those ahead of it.
+	if _, faulty := errors.AsType[*runs.Fault](err); faulty && before.Onto != r.base.tree {
+		return verdict{checks: []forge.Check{{Name: verifyCheck, State: forge.CheckPending}}}, nil
+	}
 	if err != nil || before.Run == e.candidate.Run && slices.Equal(before.Checks, e.candidate.Checks) {
 		return v, err
 	}

@@ -9,13 +9,17 @@ import (
 	"time"
 
 	"github.com/leasehub/leasehub/forge"
+	"github.com/leasehub/leasehub/internal/disk"
 )
 
 // DownTimeout is all that a caller waits for a forge that is known to be down. One that is
 // up again has mostly answered by then.
 const DownTimeout = 500 * time.Millisecond
 
-var errStillFetching = fmt.Errorf("%w: the hub is still fetching the repository", forge.ErrUnavailable)
+var (
+	errStillFetching = fmt.Errorf("%w: the hub is still fetching the repository", forge.ErrUnavailable)
+	errFetchTooLarge = fmt.Errorf("%w: what is new in the repository does not fit", disk.ErrFull)
+)
 
 // fetchState is how a copy's fetches have fared.
 type fetchState struct {
@@ -25,6 +29,8 @@ type fetchState struct {
 	goodAt   time.Time // when the last one that succeeded began
 	timedOut bool      // a caller has given up since then
 	ahead    bool      // one runs that nobody waits for
+
+	shortage disk.Shortage // of the last one that did not fit; it is guarded by the copy's remote
 }
 
 func (s *fetchState) last() (time.Time, error) {
@@ -134,6 +140,9 @@ func (c *Copy) Failing(source Source) bool {
 }
 
 func (c *Copy) fetch(ctx context.Context, source Source) error {
+	if c.disk.Lasts(c.fetches.shortage) {
+		return unavailable(errFetchTooLarge)
+	}
 	ctx, cancel := context.WithTimeout(ctx, remoteTimeout)
 	defer cancel()
 	from, err := source.Origin(ctx)
@@ -150,5 +159,8 @@ func (c *Copy) fetch(ctx context.Context, source Source) error {
 	if never != nil {
 		settings = append(settings, "fetch.unpackLimit=1") // Loose objects would be compressed anew for every clone.
 	}
-	return unavailable(c.write(ctx, c.repo(settings...), commands...))
+	if err = c.write(ctx, c.repo(settings...), commands...); errors.Is(err, disk.ErrFull) {
+		c.fetches.shortage, err = c.disk.NoteShortage(), errFetchTooLarge
+	}
+	return unavailable(err)
 }

@@ -1,6 +1,8 @@
 package worktree
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -154,8 +156,11 @@ func (w Worktree) bring(ctx context.Context, function string, to *Copy, ref stri
 	}
 	defer os.Remove(bundle.Name())
 	w.collector = to
-	// Through a pipe, so that the sandbox holds no file of the host.
-	if err := errors.Join(w.call(ctx, function, io.MultiWriter(bundle)), bundle.Close()); err != nil {
+	// Through a pipe, so that the sandbox holds no file of the host. If the file cannot
+	// be written, git fails on the closed pipe without knowing why.
+	out := bufio.NewWriter(bundle)
+	called := w.call(ctx, function, out)
+	if err := cmp.Or(errors.Join(out.Flush(), bundle.Close()), called); err != nil {
 		return err
 	}
 	err = to.take(ctx, bundle.Name(), "refs/saved", ref)

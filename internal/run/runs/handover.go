@@ -163,6 +163,13 @@ func (s *Service) stopAndSave(ctx context.Context, r Run) (w Work, err error) {
 	if _, err := s.stopAll(ctx, r); err != nil || r.kind != plain {
 		return w, err
 	}
+	// After a restore the copy may be empty for now, and the worktree borrows its objects.
+	if _, err := s.Copies.Of(r.Key).Head(); err != nil && r.HasWorktree() {
+		return w, fmt.Errorf("save %s before the repository is fetched again: %w", r.ID, err)
+	}
+	if err := s.emptyIfFull(r.tmpDir()); err != nil {
+		return w, err
+	}
 	err = s.onceThereIsRoom(ctx, r, func() (err error) {
 		w, err = s.saveForNext(ctx, r)
 		return err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/worktree"
@@ -14,9 +13,6 @@ import (
 	"github.com/leasehub/leasehub/internal/text"
 	"github.com/leasehub/leasehub/store"
 )
-
-// A save that did not fit is tried again once this much more is free, or after this long.
-const moreRoom, roomRetry = 1 << 20, 10 * time.Minute
 
 // RemoveLeftovers deletes the temporary packs that failed writes have left in the hub's copies.
 func (s *Service) RemoveLeftovers(ctx context.Context) (err error) {
@@ -38,16 +34,16 @@ func (s *Service) saving(ctx context.Context, r Run, save func(context.Context) 
 	return err
 }
 
-// makeRoomToSave empties the /tmp of a run that is being deleted, if the disk is full. It is never saved.
-func (s *Service) makeRoomToSave(r Run) error {
-	if s.Disk.Check() == nil {
-		return nil
+// emptyIfFull empties a folder of a run that takes no more commands, if the disk is full.
+func (s *Service) emptyIfFull(dir string) error {
+	if _, gone := os.Stat(dir); gone != nil || s.Disk.Check() == nil {
+		return nil //nolint:nilerr // There is nothing to empty.
 	}
-	return errors.Join(s.Disk.Release(), worktree.Remove(r.tmpDir()), os.MkdirAll(r.tmpDir(), 0o700))
+	return errors.Join(s.Disk.Release(), worktree.Remove(dir), os.Mkdir(dir, 0o700))
 }
 
 var errNoRoomToSave = api.NewError(api.Unavailable, disk.ErrFull.Error()+": the run's work does not fit in the hub's copy, so its worktree stays",
-	"Remove its large files with run_bash, or have whoever runs the hub free some space; then call again")
+	"Remove its large files with run_bash, or have whoever runs the hub free some space; then call again. To give the work up, call delete_run with discard")
 
 // A Shortage is the work of an ended lease that waits for room on the disk.
 type Shortage struct {
@@ -55,8 +51,7 @@ type Shortage struct {
 	IssueNumber int
 	Reason      string
 
-	free int64 // after the last try
-	at   time.Time
+	disk disk.Shortage
 }
 
 // Shortages returns the takeovers that wait for room.
@@ -71,24 +66,22 @@ func (s *Service) Shortages() (all []Shortage) {
 // has no more room now. It tells a person the first time.
 func (s *Service) onceThereIsRoom(ctx context.Context, r Run, save func() error) error {
 	earlier, told := s.shortages.Load(r.ID)
-	if last, ok := earlier.(Shortage); ok && r.HasWorktree() && time.Since(last.at) < roomRetry {
-		if free, _ := s.Disk.Free(); free < last.free+moreRoom { // If it cannot be measured, time alone counts.
-			return disk.ErrFull
-		}
+	if last, ok := earlier.(Shortage); ok && r.HasWorktree() && s.Disk.Lasts(last.disk) {
+		return disk.ErrFull
 	}
 	failure := save()
 	if !errors.Is(failure, disk.ErrFull) {
 		s.shortages.Delete(r.ID)
 		return failure
 	}
-	free, _ := s.Disk.Free()
-	reason := fmt.Sprintf("%v: the work of %s does not fit in the %s that is free. It stays in the run's worktree, and is saved once there is room", disk.ErrFull, r.ID, text.Size(free))
+	shortage := s.Disk.NoteShortage()
+	reason := fmt.Sprintf("%v: the work of %s does not fit in the %s that is free. It stays in the run's worktree, and is saved once there is room", disk.ErrFull, r.ID, text.Size(shortage.Free))
 	if !told {
 		s.Log.Error("cannot save the work of an ended lease", "cause", reason)
 		if err := s.DB.Write(ctx, func(tx *store.Tx) error { return r.record(tx, events.DiskFull, events.Hub, reason) }); err != nil {
 			return err
 		}
 	}
-	s.shortages.Store(r.ID, Shortage{r.Project, r.IssueNumber, reason, free, time.Now()})
+	s.shortages.Store(r.ID, Shortage{r.Project, r.IssueNumber, reason, shortage})
 	return failure
 }

@@ -53,17 +53,18 @@ func (s *Service) save(ctx context.Context, r Run, timeout time.Duration) error 
 // Deleted is a run whose worktree is gone.
 type Deleted struct {
 	RunID string
-	// SavedRef is where its work is, in the repository at CopyPath.
+	// SavedRef is where its work is, in the repository at CopyPath. It is empty if the work was discarded.
 	SavedRef, CopyPath string
 }
 
-// PlanDelete prepares the removal of a run's worktree. Its log and artifacts stay.
-func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id string) (plan actions.Plan[Deleted], err error) {
+// PlanDelete prepares the removal of a run's worktree. Its log and artifacts stay. With
+// discard, a full disk costs it its artifacts, and its work if that does not fit.
+func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id string, discard bool) (plan actions.Plan[Deleted], err error) {
 	r, err := s.Open(ctx, caller, id)
 	if err != nil {
 		return plan, err
 	}
-	if plan.Applied = r.state == deleted; plan.Applied {
+	if plan.Applied = r.state == deleted && (!discard || s.Disk.Check() == nil); plan.Applied {
 		return plan, api.NewError(api.Conflict, "the run was deleted already", "Nothing needs doing")
 	}
 	live, err := s.running(ctx, r)
@@ -71,6 +72,9 @@ func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id 
 	plan.Summary = fmt.Sprintf("Delete the worktree of %s's run %s: %s", r.Owner, r.ID, cmp.Or(r.Title, r.Branch))
 	plan.Preview = fmt.Sprintf("Branch: %s\nLast activity: %s\nTasks that will be stopped: %d\nIts work is first saved to %s; files that git ignores are not.",
 		r.Branch, r.ActiveAt.Format(time.RFC3339), len(live), r.SavedRef())
+	if discard {
+		plan.Preview += "\nIf the disk is full, its artifacts are deleted. If its work does not fit, that is deleted unsaved."
+	}
 	plan.Run = func(ctx context.Context) (Deleted, error) {
 		ctx = context.WithoutCancel(ctx)
 		r, unlock, err := s.Lock(ctx, caller, id)
@@ -86,9 +90,27 @@ func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id 
 		if _, err := s.stopAll(ctx, r); err != nil {
 			return Deleted{}, err
 		}
-		return Deleted{r.ID, r.SavedRef(), s.SaveRepo(r).Dir}, s.remove(ctx, r, caller.Name, gitTimeout)
+		done := Deleted{r.ID, r.SavedRef(), s.SaveRepo(r).Dir}
+		if discard {
+			return s.removeOrDiscard(ctx, r, caller.Name, done)
+		}
+		return done, s.remove(ctx, r, caller.Name, gitTimeout)
 	}
 	return plan, err
+}
+
+// removeOrDiscard is remove for a caller who would rather lose the run's files than have them keep the disk full.
+func (s *Service) removeOrDiscard(ctx context.Context, r Run, actor string, done Deleted) (Deleted, error) {
+	if err := s.emptyIfFull(r.artifactsDir()); err != nil {
+		return done, err
+	}
+	if err := s.remove(ctx, r, actor, gitTimeout); !errors.Is(err, errNoRoomToSave) {
+		return done, err
+	}
+	if err := s.markDeleted(ctx, r, actor, r.ID+": its work did not fit on the disk, and was discarded"); err != nil {
+		return done, err
+	}
+	return Deleted{RunID: r.ID}, r.removeFiles()
 }
 
 // remove saves the work of a run that has no task running, and only then deletes
@@ -100,7 +122,7 @@ func (s *Service) remove(ctx context.Context, r Run, actor string, timeout time.
 	if r.state != deleted {
 		detail := r.ID + ": its worktree was already gone"
 		if r.HasWorktree() {
-			if err := s.makeRoomToSave(r); err != nil {
+			if err := s.emptyIfFull(r.tmpDir()); err != nil { // It is never saved.
 				return err
 			}
 			if err := s.save(ctx, r, timeout); err != nil {

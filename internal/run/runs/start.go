@@ -147,13 +147,21 @@ func (s *Service) create(ctx context.Context, r *Run, p *projects.Project, opts 
 }
 
 // branchOf returns the commit of a run's branch, or its base if that does not exist yet.
+// It passes over unsent commits that the hub's copy has lost in a restore.
 func (s *Service) branchOf(ctx context.Context, r Run) (string, error) {
 	b, err := store.Get(ctx, s.DB, func(tx *store.Tx) (branches.Branch, error) { return branches.Load(tx, r.Key, r.IssueNumber) })
 	if err != nil {
 		return "", err
 	}
-	tip, err := s.Copies.Of(r.Key).Tip(r.Branch)
-	return cmp.Or(b.At(tip), r.BaseCommit), err
+	repo := s.Copies.Of(r.Key)
+	tip, err := repo.Tip(r.Branch)
+	if err != nil || b.At(tip) == tip {
+		return cmp.Or(tip, r.BaseCommit), err
+	}
+	if has, err := repo.Has(ctx, b.Head); !has {
+		return cmp.Or(tip, r.BaseCommit), err
+	}
+	return b.Head, nil
 }
 
 // list stores a run. One under a lease is stored only while that lives, so that the lease's end finds it.

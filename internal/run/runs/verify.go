@@ -27,7 +27,8 @@ type Verification struct {
 
 // Verify runs the verify command of a lease's project on a commit, in a fresh run where
 // nothing else may, and waits a while for it. A call for the same commit joins the one
-// under way, and a pass stands; a failure is told once, and the next call tries again.
+// under way, and a pass stands; a failure is told once, and the next call tries again,
+// as it does at once if the command was interrupted between two calls.
 // The lease's verifications of other commits are stopped. A failure of the environment
 // is a *Fault, of which a person is told.
 func (s *Service) Verify(ctx context.Context, caller coordinator.Caller, leaseID, commit string, wait time.Duration) (v Verification, err error) {
@@ -76,7 +77,12 @@ func (t Task) passed() bool {
 	return t.Autopsy != nil && t.Autopsy.ExitCode != nil && *t.Autopsy.ExitCode == 0
 }
 
-// stopped reports whether a task ended for a reason that says nothing of its commit.
+// interrupted reports whether a task ended for a reason that says nothing of its commit. Passing a limit does.
+func (t Task) interrupted() bool {
+	return t.Autopsy != nil && (t.Autopsy.ExitCode == nil || t.Result().StoppedOnRequest())
+}
+
+// stopped is interrupted, and true as well for a task that has passed a limit other than of time.
 func (t Task) stopped() bool {
 	return t.Autopsy != nil && (t.Autopsy.ExitCode == nil || t.Result().Stopped && *t.Autopsy.ExitCode == task.ExitStopped)
 }
@@ -95,8 +101,9 @@ func (s *Service) startVerifying(ctx, waiting context.Context, caller coordinato
 			return r, t, err
 		}
 		if old.StartCommit == commit && len(tasks) > 0 && (old.state != deleted || tasks[0].passed()) {
-			t, err = s.settle(ctx, old, tasks[0])
-			return old, t, err
+			if t, err = s.settle(ctx, old, tasks[0]); err != nil || !t.interrupted() {
+				return old, t, err
+			}
 		}
 		if err := s.endVerifying(ctx, old, false); err != nil {
 			return r, t, err

@@ -49,7 +49,7 @@ func (s *Service) VerifyCandidate(ctx context.Context, p *projects.Project, issu
 			return v, fault
 		case faulty && (!latest || time.Since(t.Autopsy.At) >= retryAfter):
 			fault = err
-		case latest && !t.stopped():
+		case latest && !t.interrupted():
 			return v, err
 		}
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -68,8 +69,8 @@ func (b Box) withinDiskLimits(ctx context.Context, run func(context.Context) (in
 	if err == nil {
 		err = w.checkLimit()
 	}
-	if err == nil && code != 0 {
-		err = w.checkReserve()
+	if err == nil && code != 0 || err != nil && disk.IsNoSpace(err) {
+		err = cmp.Or(w.checkReserve(), err)
 	}
 	return code, err
 }
@@ -98,14 +99,22 @@ func (w *diskWatch) checkLimit() error {
 	return nil
 }
 
+// runawayReserves is how many times the reserve a command must have written for a full disk to be its own failure.
+const runawayReserves = 4
+
 // checkReserve spares a command that writes next to nothing: it is not the cause, and may be clearing up.
+// The error is a [disk.ErrFull] unless the command is plainly the cause.
 func (w *diskWatch) checkReserve() error {
 	now := time.Now()
 	full := w.Reserve.Check()
 	if full == nil {
 		w.roomAt = now
-	} else if disk.WrittenSince(w.roomAt, w.dirs) > min(w.Reserve.Bytes/32, 1<<20) {
-		return full
 	}
-	return nil
+	if full == nil || disk.WrittenSince(w.roomAt, w.dirs) <= min(w.Reserve.Bytes/32, 1<<20) {
+		return nil
+	}
+	if written := disk.WrittenSince(w.began, w.dirs); written > runawayReserves*w.Reserve.Bytes {
+		return fmt.Errorf("it wrote %s, and so %s", text.Size(written), full.Error())
+	}
+	return full
 }

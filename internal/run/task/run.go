@@ -42,8 +42,9 @@ func (s supervisor) run(asked context.Context) (result Result) {
 		if err != nil && disk.IsNoSpace(err) {
 			err = full // Its log was the first to meet it.
 		}
+		result.DiskFull = err == nil && code != 0
 	}
-	result.DiskFull = errors.Is(err, disk.ErrFull)
+	result.DiskFull = result.DiskFull || errors.Is(err, disk.ErrFull)
 	stdout.flush()
 	stderr.flush()
 
@@ -56,7 +57,7 @@ func (s supervisor) run(asked context.Context) (result Result) {
 	case errors.Is(err, errTimedOut), errors.Is(err, errIdle):
 		result.ExitCode, result.Problem = ExitTimedOut, err.Error()
 	case asked.Err() != nil:
-		result.ExitCode, result.Problem = ExitStopped, "someone asked for that"
+		result.ExitCode, result.Problem = ExitStopped, onRequest
 	default:
 		result.ExitCode, result.Problem = ExitStopped, err.Error()
 	}

@@ -95,7 +95,7 @@ type Result struct {
 	// Problem says why the exit code is not the command's own, if it is not.
 	Problem  string
 	Stopped  bool // by a request or a limit
-	DiskFull bool `json:",omitempty"` // the limit was the disk's reserve
+	DiskFull bool `json:",omitempty"` // it failed or was stopped on a full disk, and is not plainly the cause of that
 	// Escaped lists what changed that nothing in the sandbox should be able to change.
 	Escaped []string
 
@@ -132,3 +132,9 @@ func writeJSON[T any](path string, value T) error {
 }
 
 func writeDurably(path, content string) error { return maybe.WriteFile(path, []byte(content), 0o600) }
+
+// onRequest is the Problem of a command that no limit has stopped, but a request.
+const onRequest = "someone asked for that"
+
+// StoppedOnRequest reports whether the command was stopped, and not for passing a limit.
+func (r Result) StoppedOnRequest() bool { return r.Stopped && r.Problem == onRequest }

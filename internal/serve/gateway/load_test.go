@@ -84,6 +84,7 @@ func TestABranchCanBePushedAgainAfterARestoreWithoutTheHubsCopy(t *testing.T) {
 		strings.TrimPrefix(address, "http://"), strings.TrimPrefix(site.URL, "http://")))
 
 	s.agent.Refused("not_ready: must be pushed again", "complete_issue", `{"lease_id": %q}`, g.Lease)
+	s.agent.Call("start_run", `{"lease_id": %q}`, g.Lease)
 	g.Push()
 	s.awaitTip(g.Branch, head)
 	if s.complete(g); s.wantPulls(1)[0].HeadCommit != head {

@@ -25,7 +25,7 @@ func Of(log *slog.Logger, call string, err error) *api.Error {
 	switch {
 	case errors.Is(err, store.ErrFull):
 		return unavailable(store.ErrFull.Error(), "Try again once whoever runs the hub has freed some space")
-	case disk.IsNoSpace(err):
+	case errors.Is(err, disk.ErrFull), disk.IsNoSpace(err):
 		return unavailable(disk.ErrFull.Error(), "Try again once whoever runs the hub has freed some space")
 	case errors.Is(err, store.ErrCorrupt):
 		return unavailable(store.ErrCorrupt.Error(), "Tell whoever runs the hub to restore a backup")
