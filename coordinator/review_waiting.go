@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/leasehub/leasehub/internal/code/reviews"
 	"github.com/leasehub/leasehub/projects"
@@ -62,10 +63,13 @@ func (c *ForgeWorkCoordinator) strandedReviews(ctx context.Context, list []*proj
 	})
 }
 
-// reviewsExpectedOf returns the reviews that a token may take. None is expected of a manager
-// or an admin who has never taken one, as every hub has such a token.
+// builtInWorker begins the name of the worker's token that each hub makes for itself.
+const builtInWorker = "local-" + string(Worker)
+
+// reviewsExpectedOf returns the reviews that a token may take. None is expected of a manager, an
+// admin or the built-in worker who has never taken one, as every hub has such tokens.
 func (c *ForgeWorkCoordinator) reviewsExpectedOf(tx *store.Tx, caller Caller, list []*projects.Project) ([]issueKey, error) {
-	if caller.Role != Worker {
+	if caller.Role != Worker || strings.HasPrefix(caller.Name, builtInWorker) {
 		if has, err := reviews.HasReviewed(tx, caller.ID); !has || !caller.Role.Includes(Worker) {
 			return nil, err
 		}

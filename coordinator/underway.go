@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"slices"
+	"time"
 
 	"github.com/leasehub/leasehub/internal/code/pulls"
 	"github.com/leasehub/leasehub/projects"
@@ -33,7 +34,7 @@ func (c *ForgeWorkCoordinator) countUnderWay(tx *store.Tx, s search, stranded []
 		},
 		func(args *store.Args) string {
 			return notQueued + ` AND status = ` + args.Add(statusNeedsQC) + ` AND ` + pulls.MovesOn(args, s.projects, completedAt) + ` AND ` + notAmong(args, stranded) +
-				` AND NOT ` + awaitsReviewIn(args, unreviewed)
+				` AND NOT ` + awaitsReviewIn(args, unreviewed) + ` AND NOT ` + lacksReviewer(args, tx.Now())
 		},
 		func(args *store.Args) string {
 			return `readiness = ` + args.Add(heldBlocked) + ` AND parts_due AND ` + beingDelivered
@@ -69,6 +70,17 @@ func awaitsReviewIn(args *store.Args, keys []projects.Key) string {
 		return `FALSE`
 	}
 	return `(i.project IN ` + store.In(args, keys) + ` AND (i.project, i.number) IN (SELECT r.project, r.number` + fromUnleased + `))`
+}
+
+// reviewerWait is how long a review is taken to be about to be claimed.
+const reviewerWait = 30 * time.Second
+
+// lacksReviewer is the condition that the issue i has a review for which no reviewer is at work.
+// One that was idle would have claimed it, and one that is busy has a lease or has just ended one.
+func lacksReviewer(args *store.Args, now time.Time) string {
+	since := args.Add(now.Add(-reviewerWait))
+	return `((i.project, i.number) IN (SELECT r.project, r.number` + fromUnleased + ` AND r.offered_at < ` + since + `)
+		AND NOT EXISTS (SELECT 1 FROM leases WHERE is_review AND (ended_at = 0 OR ended_at >= ` + since + `)))`
 }
 
 // countNextInTurn counts the issues whose turn has come, and which the leader is about to let go out.

@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"github.com/leasehub/leasehub/config"
+	"github.com/leasehub/leasehub/coordinator"
 	"github.com/leasehub/leasehub/internal/code/branches"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 	"github.com/leasehub/leasehub/internal/testing/testenv"
+	"github.com/leasehub/leasehub/store"
 )
 
 const epicAgent = `
@@ -112,6 +114,14 @@ func TestDrainingWaitsForNoReviewThatCannotCome(t *testing.T) {
 	clone := f.agent.Clone(f.agent.Call("request_work", `{}`))
 	clone.Commit("new.txt", "work")
 	f.complete(clone)
+
+	// The hub's own worker token is not taken for a reviewer.
+	f.admin.Await("needs_you.#", "1", "get_report", `{}`)
+	f.admin.Call("get_report", `{}`).Mentions("needs_you.0.reason", "no token is eligible")
+	f.Token(coordinator.Worker)
+	f.agent.Await("in_flight", "1", "request_work", `{"wait_seconds": 0}`)
+	f.OK(f.DB.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec(`UPDATE review_requests SET offered_at = 1`) }))
+	wantIn(t, f.drain("false").log.String(), "nothing is left to wait for: locked")
 
 	asAdmin(f.Site, "pause")
 	wantIn(t, f.drain("false").log.String(), "nothing is left to wait for: paused")
