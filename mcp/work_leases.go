@@ -65,7 +65,10 @@ func (r *request) shapeClaim(claim *coordinator.ClaimResult, err error) (api.Cla
 	if reply.CloneURL, reply.Commands = r.gitAccess(claim); claim.Review != nil {
 		return asReview(reply, claim.Review), nil
 	}
-	if claim.Commit != "" {
+	if claim.Commit != "" && len(claim.Parts) > 0 {
+		reply.Next = "The branch has earlier work, and whatever stays on it is handed in. Merge the default branch into it, or to drop that work " +
+			"reset it to the default branch and force-push. " + reply.Next
+	} else if claim.Commit != "" {
 		reply.Next = "The branch has earlier work: go on from it. " + reply.Next
 	}
 	if claim.Rework != nil {
