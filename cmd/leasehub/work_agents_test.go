@@ -57,3 +57,33 @@ func TestEachRealProgramTakesAnIssueToAPullRequestAfterARateLimit(t *testing.T) 
 		})
 	}
 }
+
+func TestClaudeCodeStopsByItselfAtTheIssuesBudget(t *testing.T) {
+	t.Parallel()
+	f := newWorkRig(t, config.Local, "budget: {per_issue: 0.0001}")
+	number := f.queue("Write a greeting", "")
+	model := fakemodel.New(t, fakemodel.Script{Command: "echo hello >greeting.txt", Reply: "I wrote the greeting."})
+	f.wantExit(startRunner(f.Site, f.dir, append(agentEnv(t, model, t.TempDir()), "ANTHROPIC_API_KEY="+modelKey), "claude", "--drain"), 0)
+	f.issue(number).Want("status", "needs-human").Mentions("earlier_attempts.0.message", "budget is spent")
+	if asked := len(model.Requests()); asked != 1 {
+		t.Errorf("the model was asked %d times, though its first answer spent the budget", asked)
+	}
+}
+
+func TestAnAgentThatDoesNotStartEndsTheRunnerAndCostsNoAttempt(t *testing.T) {
+	t.Parallel()
+	for cause, args := range map[string][]string{"Did you mean --model": {"claude", "--", "--modell", "opus"}, "not found": {"--", "sh", "-c", "absent-interpreter"}} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			f := newWorkRig(t, config.Local, "lease: {max_attempts: 1}")
+			numbers := []int{f.queue("Work", ""), f.queue("More work", ""), f.queue("Yet more", "")}
+			env := append(agentEnv(t, fakemodel.New(t, fakemodel.Script{}), t.TempDir()), "ANTHROPIC_API_KEY="+modelKey)
+			runner := startRunner(f.Site, f.dir, env, append([]string{"-n", "3"}, args...)...)
+			f.wantExit(runner, 1)
+			wantIn(t, runner.log.String(), "the agent does not start", cause)
+			for _, number := range numbers {
+				f.issue(number).Want("readiness", "ready")
+			}
+		})
+	}
+}

@@ -240,6 +240,34 @@ func TestAProvidersFailureCostsNoAttemptAndPausesTheRunner(t *testing.T) {
 	f.issue(number).Want("status", "needs-qc")
 }
 
+func TestFinishedWorkThatCouldNotBeVerifiedIsNotPaidForAgain(t *testing.T) {
+	t.Parallel()
+	s, tools := hubtest.New(t, ""), t.TempDir()
+	s.Settings += fmt.Sprintf("sandbox: {bubblewrap: %s, read_only: [%q]}\n", testenv.Bubblewrap(s), tools)
+	f := &workRig{startNight(s, newNightRepo(s, config.Local), "verify: absent-compiler"), testenv.TempDir(t), t.TempDir()}
+	number := f.queue("Work", "")
+	runner := f.start(`echo a turn >>turns.txt; echo '{"summary": "Wrote it."}' >$LEASEHUB_ARTIFACTS/report.json`, "--drain")
+	f.awaitLine(runner, "the work is finished, but verify cannot run")
+	placeFile(t, filepath.Join(tools, "bin", "absent-compiler"), "#!/bin/sh\n")
+	f.wantExit(runner, 0)
+	f.issue(number).Want("status", "needs-qc").Want("earlier_attempts.@reverse.0.message", "Wrote it.")
+	if got := f.branch(number).Files["turns.txt"]; got != "a turn\n" {
+		t.Errorf("the agent has taken the turns %q, want one", got)
+	}
+}
+
+func TestARunnerWaitsAtItsTokensLimitOfLeases(t *testing.T) {
+	t.Parallel()
+	f := newWorkRig(t, config.Local, "limits: {leases: 1}")
+	f.queue("Work", "")
+	f.queue("More work", "")
+	runner := f.start("await go; echo work >$LEASEHUB_ISSUE.txt", "-n", "2", "--drain")
+	f.awaitLine(runner, "the limit is 1")
+	f.letGo()
+	f.wantExit(runner, 0)
+	wantIn(t, runner.log.String(), "2 completed")
+}
+
 func TestTheAgentHasNeitherTheTokenNorAWayOutOfItsSandbox(t *testing.T) {
 	t.Parallel()
 	f := newWorkRig(t, config.Local, "")

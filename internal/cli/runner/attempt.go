@@ -68,8 +68,9 @@ type outcome struct {
 	said string
 	// question is that of an outcome which is asked.
 	question string
-	// byProvider says that it was the provider which failed, in an outcome that is notItsFault.
-	byProvider bool
+	// In an outcome that is notItsFault, byProvider says that it was the provider which
+	// failed, and unstarted that the agent's program did not get as far as its task.
+	byProvider, unstarted bool
 }
 
 func newOutcome(kind outcomeKind, format string, args ...any) outcome {
@@ -194,6 +195,9 @@ func (a *attempt) heartbeat(ctx context.Context, note string) bool {
 func (a *attempt) overBudget() bool {
 	return a.claim.BudgetLeftUSD > 0 && a.progress.usage().CostUSD >= a.claim.BudgetLeftUSD
 }
+
+// budgetLeft is in US dollars, and is not positive if the issue has no budget.
+func (a *attempt) budgetLeft() float64 { return a.claim.BudgetLeftUSD - a.progress.usage().CostUSD }
 
 // note adds a line of the runner's own to the log.
 func (a *attempt) note(line string) {

@@ -46,10 +46,10 @@ func (r *Runner) mount(host string, writable bool) sandbox.Mount {
 	return sandbox.Mount{Host: host, Path: r.seenAt(host), Writable: writable}
 }
 
-// launch says how to start the agent now. A plain command's program is found as the
-// user's shell would find it, and shown to the sandbox wherever it lies.
-func (r *Runner) launch() (agent.Launch, error) {
-	w := r.opts.Worker
+// launch says how to start the agent now, with so many US dollars to spend if that is positive. A plain
+// command's program is found as the user's shell would find it, and shown to the sandbox wherever it lies.
+func (r *Runner) launch(budget float64) (agent.Launch, error) {
+	w := agent.WithBudget(r.opts.Worker, budget)
 	var shown []string
 	if contained := r.opts.Sandbox.Container.Image != "" && !r.opts.NoSandbox; w.Preset == "" && !contained {
 		program, err := r.findProgram(w.Command[0])
@@ -106,7 +106,7 @@ func (r *Runner) unlessVisible(file string) []string {
 
 // checkAgent fails now on what would otherwise fail every issue.
 func (r *Runner) checkAgent(ctx context.Context) error {
-	if _, err := r.launch(); err != nil {
+	if _, err := r.launch(0); err != nil {
 		return err
 	}
 	if _, err := exec.LookPath("git"); err != nil {

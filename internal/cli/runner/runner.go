@@ -12,11 +12,14 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/cli/client"
+	"github.com/leasehub/leasehub/internal/loop"
+	"github.com/leasehub/leasehub/internal/run/agent"
 )
 
 // Options says what a runner is to do.
@@ -51,7 +54,22 @@ type Runner struct {
 	hub     *hub
 	slots   *slots
 	backoff backoff
+
+	// agentStarted is whether any agent has got as far as its task, and failedStarts how many have not.
+	agentStarted atomic.Bool
+	failedStarts atomic.Int32
+	// admitted is whether the hub has ever taken a request for work. Only the claiming loop uses it.
+	admitted   bool
+	noteNoCost sync.Once
 }
+
+// maxFailedStarts is where a runner whose agent has never started gives up, as over a mistyped flag.
+const maxFailedStarts = 3
+
+// leaseLimitPause is how long a token that holds all the leases that it may waits to ask again.
+const leaseLimitPause = 2 * time.Second
+
+var errNeverStarted = errors.New("the agent does not start; see why in the lines above, and check its arguments and --read-only")
 
 // Open checks that the agent can be started, and takes a folder. The caller must Close the runner.
 func Open(ctx context.Context, opts Options) (*Runner, error) {
@@ -80,6 +98,16 @@ func (r *Runner) Close() error {
 // Run claims issues until claiming ends or the backlog is drained, and returns once their
 // attempts are over. When working ends, the agents are stopped, and their work is saved and released.
 func (r *Runner) Run(claiming, working context.Context) error {
+	claiming, giveUp := context.WithCancelCause(claiming)
+	defer giveUp(nil)
+	err := r.claimAll(claiming, working, giveUp)
+	if errors.Is(context.Cause(claiming), errNeverStarted) {
+		return errNeverStarted
+	}
+	return err
+}
+
+func (r *Runner) claimAll(claiming, working context.Context, giveUp context.CancelCauseFunc) error {
 	var attempts sync.WaitGroup
 	defer attempts.Wait()
 	for {
@@ -91,12 +119,18 @@ func (r *Runner) Run(claiming, working context.Context) error {
 		if claim.Status != api.Claimed {
 			return err
 		}
+		if claim.BudgetLeftUSD > 0 && agent.NeedsPrice(r.opts.Worker) {
+			r.noteNoCost.Do(func() { r.opts.Log("no budget counts this agent, as it reports no cost; give its profile a price") })
+		}
 		a := r.newAttempt(claim, slot)
 		r.slots.fill(slot, a)
 		attempts.Go(func() {
 			outcome := a.run(working)
 			r.opts.Log(a.describe(outcome))
 			r.noteProvider(a, outcome)
+			if outcome.unstarted && r.failedStarts.Add(1) >= maxFailedStarts && !r.agentStarted.Load() {
+				giveUp(errNeverStarted)
+			}
 			r.slots.free(slot, outcome)
 		})
 	}
@@ -108,11 +142,17 @@ func (r *Runner) nextClaim(ctx context.Context) (api.Claim, error) {
 	for r.backoff.await(ctx) {
 		busy := r.slots.busy() // An attempt that ends after the hub's answer may have requeued its issue.
 		claim, err := r.request(ctx, wait)
-		switch {
+		switch r.admitted = r.admitted || err == nil; {
 		case claim.Status == api.Claimed:
 			r.backoff.claimed()
 			return claim, nil
 		case ctx.Err() != nil:
+		case errors.Is(err, api.LeaseLost): // An answer was lost, and its lease has ended since.
+		case errors.Is(err, api.Forbidden) && r.admitted: // No role changes, so this is limits.leases.
+			if r.slots.noteIdle(message(err)) {
+				r.opts.Log("waiting to ask again: " + message(err))
+			}
+			loop.Sleep(ctx, leaseLimitPause, nil)
 		case err != nil:
 			return claim, err
 		case r.opts.Drain && busy == 0 && claim.InFlight == 0:

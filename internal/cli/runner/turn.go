@@ -63,7 +63,7 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 		used := output.UsageOr(written)
 		used.Model = text.Shorten(text.Line(secrets.Mask(used.Model)), 90)
 		a.progress.setTurn(used)
-		if a.progress.say(output.LastLine()); a.overBudget() {
+		if a.progress.say(output.LastLine()); a.overBudget() && !output.Finished() {
 			spec.Stop()
 		}
 	})
@@ -85,6 +85,9 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 		t.ended = newOutcome(interrupted, "the agent was stopped, as the issue's budget is spent")
 	} else if t.ended.kind != notItsFault && (!a.reviews() || t.report.Verdict == "") {
 		t.ended = cmp.Or(requestIn(t.report), t.ended)
+	}
+	if !t.ended.unstarted {
+		a.agentStarted.Store(true)
 	}
 	t.ended.said = strings.TrimSpace(text.Clean(secrets.Mask(t.ended.said)))
 	return t
@@ -113,6 +116,8 @@ func judge(end task.Autopsy, output *agent.Output, report agent.Report) outcome 
 		return outcome{kind: notItsFault, said: "the agent's provider failed: " + why, byProvider: true}
 	}
 	switch status := strings.ToLower(strings.TrimSpace(report.Status)); {
+	case output.Unstarted(*end.ExitCode):
+		return outcome{kind: notItsFault, said: "the agent did not start. " + end.Verdict + " " + output.LastLine(), unstarted: true}
 	case *end.ExitCode != 0:
 		return newOutcome(failed, "the agent failed. %s %s", end.Verdict, cmp.Or(summary, output.LastLine()))
 	case slices.Contains([]string{"blocked", "partial", "failed"}, status) && report.Verdict == "":
@@ -134,7 +139,7 @@ func list(heading string, items []string) string {
 
 // spec describes a turn's task. The agent's home and /tmp are one folder, which lasts for the attempt.
 func (a *attempt) spec(dir, artifacts, input string) (task.Spec, error) {
-	launch, err := a.launch()
+	launch, err := a.launch(a.budgetLeft())
 	tmp := homeIn(a.dir)
 	if err := errors.Join(err, os.MkdirAll(artifacts, 0o700), os.MkdirAll(tmp, 0o700), a.noteNews(api.Heartbeat{}, api.IssueText{})); err != nil {
 		return task.Spec{}, err

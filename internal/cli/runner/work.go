@@ -44,7 +44,10 @@ func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 	var o outcome
 	var problem error
 	for input, corrections := brief, 0; ; {
-		turn := a.runTurn(agentCtx, input)
+		turn, finished := finishedTurn(a.claim)
+		if !finished || problem != nil || a.reviews() {
+			turn = a.runTurn(agentCtx, input)
+		}
 		turn.mends, turn.last = errors.Is(problem, api.VerifyFailed), corrections == maxCorrections || a.overBudget()
 		if ctx.Err() != nil {
 			return a.stopped(ctx)
@@ -106,7 +109,7 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 	case isLost(err):
 		return newOutcome(lost, "%s", message(err)), nil
 	case errors.Is(err, api.SandboxUnavailable):
-		return newOutcome(notItsFault, "%s", message(err)), nil
+		return unverified(err, t), nil
 	case errors.Is(err, api.VerifyFailed), changed && (errors.Is(err, api.NotReady) || errors.Is(err, api.Conflict)):
 		return outcome{}, err
 	}

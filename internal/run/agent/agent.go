@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/leasehub/leasehub/config"
@@ -21,7 +22,9 @@ type preset struct {
 	// arguments make it read its task on standard input, ask nothing, and print events as JSON.
 	// They turn off its own sandbox, which cannot start within another.
 	arguments []string
-	env       []string
+	// budgetFlag takes the US dollars at which it stops by itself. A program that has none knows no prices.
+	budgetFlag string
+	env        []string
 	// settings are variables that are passed on, unmasked, if they are set.
 	settings []string
 	// baseURL is the variable that names another endpoint than the provider's.
@@ -47,6 +50,20 @@ func Preset(name string) (config.Worker, bool) {
 	w := config.NewWorker()
 	w.Preset = name
 	return w, true
+}
+
+// WithBudget returns a profile whose program stops at so many US dollars, if it can be told
+// to and they are positive. The profile's own arguments have the last word.
+func WithBudget(w config.Worker, usd float64) config.Worker {
+	if flag := presets[w.Preset].budgetFlag; flag != "" && usd > 0 && len(w.Command) == 0 {
+		w.Args = append([]string{flag, strconv.FormatFloat(usd, 'f', -1, 64)}, w.Args...)
+	}
+	return w
+}
+
+// NeedsPrice reports whether a profile's runs would all seem to cost nothing.
+func NeedsPrice(w config.Worker) bool {
+	return w.Preset != "" && presets[w.Preset].budgetFlag == "" && w.Price == config.Price{}
 }
 
 // Launch is what a sandbox needs to run an agent.

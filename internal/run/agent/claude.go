@@ -7,7 +7,8 @@ import (
 
 var claude = preset{
 	title: "Claude Code", npmPackage: "@anthropic-ai/claude-code",
-	arguments: []string{"--print", "--dangerously-skip-permissions", "--output-format", "stream-json", "--verbose"},
+	arguments:  []string{"--print", "--dangerously-skip-permissions", "--output-format", "stream-json", "--verbose"},
+	budgetFlag: "--max-budget-usd",
 	// Without IS_SANDBOX it refuses to skip its prompts for root.
 	env:      []string{"IS_SANDBOX=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
 	settings: []string{"ANTHROPIC_MODEL", "CLAUDE_CODE_MAX_RETRIES"},
@@ -96,7 +97,7 @@ func readClaudeResult(event claudeEvent, p *progress) {
 	}
 	p.usage.InputTokens, p.usage.OutputTokens, p.cached = max(p.usage.InputTokens, input), max(p.usage.OutputTokens, output), max(p.cached, cached)
 	p.usage.CostUSD = max(p.usage.CostUSD, event.CostUSD)
-	if !event.IsError {
+	if p.finished = true; !event.IsError {
 		p.summary, p.failure = event.Result, ""
 	}
 }

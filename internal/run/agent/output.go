@@ -24,6 +24,8 @@ type progress struct {
 	cached  int64 // how many of the input tokens came from the provider's cache
 	doing   string
 	summary string
+	// finished is whether it has told its total, which it does only as it ends.
+	finished bool
 	// failure is the provider's, if the program has not recovered from it.
 	failure string
 }
@@ -38,6 +40,8 @@ type reader interface {
 type Output struct {
 	price       config.Price
 	noLoginCode int
+	// printsEvents is false for a profile's own command, which may lack the flags for that.
+	printsEvents bool
 
 	mu      sync.Mutex
 	reader  reader // nil for a plain command
@@ -50,7 +54,7 @@ type Output struct {
 func OutputOf(w config.Worker) *Output {
 	o := &Output{price: w.Price}
 	if p, known := presets[w.Preset]; known {
-		o.reader, o.noLoginCode = p.newReader(), p.noLoginCode
+		o.reader, o.noLoginCode, o.printsEvents = p.newReader(), p.noLoginCode, len(w.Command) == 0
 	}
 	return o
 }
@@ -126,6 +130,21 @@ func (o *Output) Summary() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return strings.TrimSpace(o.summary)
+}
+
+// Finished reports whether the program has said its last, and so spends no more.
+func (o *Output) Finished() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.finished
+}
+
+// Unstarted reports whether a run that ended with exitCode failed before it came to its task.
+func (o *Output) Unstarted(exitCode int) bool {
+	const cannotExecute, notFound = 126, 127 // as bash has them
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return !o.begun && (exitCode == cannotExecute || exitCode == notFound || exitCode != 0 && o.printsEvents)
 }
 
 // ProviderFailure says why the model's provider failed a run that ended with exitCode, and is empty
