@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 func (c *Client) TrustBots(logins ...string) { c.trust.Bots = logins }
 
 // Trusted implements [forge.TrustReader]. Only an administrator may ask for another's
-// permission, but anyone may list those who can be assigned, who are the writers.
+// permission, but anyone may list those who can be assigned, among whom are all writers.
 func (c *Client) Trusted(ctx context.Context, name string) (bool, error) {
 	if strings.EqualFold(name, c.owner) {
 		return true, nil
@@ -30,8 +31,29 @@ func (c *Client) Trusted(ctx context.Context, name string) (bool, error) {
 		for _, user := range writers.value {
 			logins = append(logins, user.UserName)
 		}
-		return logins, err
+		lists := func(wanted string) bool {
+			return slices.ContainsFunc(logins, func(login string) bool { return strings.EqualFold(login, wanted) })
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case !lists(name):
+			return c.ownAccount(ctx)
+		case lists(c.owner): // It is a person's repository, and has no teams.
+			return logins, nil
+		}
+		return c.writersAmong(ctx, logins, name)
 	})
+}
+
+// ownAccount returns the token's login, if the token may read that. An administrator of the
+// server writes anywhere, and is on no list.
+func (c *Client) ownAccount(ctx context.Context) ([]string, error) {
+	own, err := call(ctx, c, rest.Read, (*sdk.Client).GetMyUserInfo)
+	if err != nil {
+		return nil, unlessForbidden(err)
+	}
+	return []string{own.UserName}, nil
 }
 
 // event is an entry of an issue's timeline.
