@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -138,9 +139,10 @@ func (v *visit) goBack() {
 	}
 }
 
-// cookieName has the port in it, since a browser shares cookies among a host's ports.
+// cookieName has the port in it, since a browser shares cookies among a host's ports. That of
+// public_url comes first, as a proxy may give each replica its own address as the host.
 func (v *visit) cookieName(kind string) string {
-	return "leasehub_" + kind + (&url.URL{Host: v.r.Host}).Port()
+	return "leasehub_" + kind + (&url.URL{Host: cmp.Or(v.public.Host, v.r.Host)}).Port()
 }
 
 func (v *visit) cookie(kind string) string {

@@ -46,7 +46,9 @@ func NewFront(t testing.TB, path string) *Front {
 	f := &Front{Mux: http.NewServeMux()}
 	f.Pass = Proxy(func(r *httputil.ProxyRequest) {
 		r.SetURL(f.next())
-		r.Out.Host = r.In.Host
+		if path != "" { // Proxies differ in whether they keep it.
+			r.Out.Host = r.In.Host
+		}
 	})
 	f.Mux.Handle(path+"/", http.StripPrefix(path, f.Pass))
 	server := httptest.NewServer(f.Mux)
