@@ -52,20 +52,35 @@ func (c *ForgeWorkCoordinator) queueByNumber(tx *store.Tx, caller Caller, is *is
 	return c.save(tx, is)
 }
 
-// waitsOnDroppedSQL is the condition that the issue i is held back by a dropped prerequisite in reach.
-func (r reach) waitsOnDroppedSQL(args *store.Args) string {
-	return `readiness = ` + args.Add(heldBlocked) + ` AND EXISTS (SELECT 1 FROM dependencies d
-		WHERE d.project = i.project AND d.number = i.number AND NOT d.waived AND d.state = ` + args.Add(targetDropped) + ` AND ` + r.showsSQL(args) + `)`
+// lastingStates are those of a dependency that only a person can get an issue past. A caller with a
+// limited reach is not told of an unreadable one, since a hidden one must look the same.
+func (r reach) lastingStates() []targetState {
+	states := []targetState{targetDropped, targetMalformed, targetPastLimit}
+	if r == nil {
+		states = append(states, targetUnreadable)
+	}
+	return states
 }
 
-// whyDropped names the first dropped prerequisite in reach that holds an issue back, if there is one.
-func whyDropped(tx *store.Tx, r reach, is *issue) (string, error) {
+// blockedForGoodSQL is the condition that the issue i is held back by such a dependency in reach.
+func (r reach) blockedForGoodSQL(args *store.Args) string {
+	return `readiness = ` + args.Add(heldBlocked) + ` AND EXISTS (SELECT 1 FROM dependencies d
+		WHERE d.project = i.project AND d.number = i.number AND NOT d.waived AND d.state IN ` + store.In(args, r.lastingStates()) + ` AND ` + r.showsSQL(args) + `)`
+}
+
+// whyBlockedForGood names the first such dependency of an issue, if there is one, and reports whether no waiver helps.
+func whyBlockedForGood(tx *store.Tx, r reach, is *issue) (why string, needsEdit bool, err error) {
 	all, err := loadDependencies(tx, is.project.Key, is.Number)
-	i := slices.IndexFunc(all, func(d dependency) bool { return d.state == targetDropped && d.blocks() && !r.hides(d) })
+	i := slices.IndexFunc(all, func(d dependency) bool {
+		return slices.Contains(r.lastingStates(), d.state) && d.blocks() && !r.hides(d)
+	})
 	if i < 0 {
-		return "", err
+		return "", false, err
 	}
-	return fmt.Sprintf("it depends on %s, which is not planned, a duplicate or wontfix; queue it again to do without that, or close it", is.shorten(all[i].ref)), nil
+	if d := all[i]; d.state != targetDropped {
+		return fmt.Sprintf("it depends on %s (%s); edit its dependencies, or close it", is.shorten(d.ref), d.state), true, nil
+	}
+	return fmt.Sprintf("it depends on %s, which is not planned, a duplicate or wontfix; queue it again to do without that, or close it", is.shorten(all[i].ref)), false, nil
 }
 
 // readCloseReasons reads again, once, each prerequisite of a project's queued issues that

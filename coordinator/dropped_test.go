@@ -7,6 +7,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
+	"github.com/leasehub/leasehub/store"
 )
 
 func (w *world) wantReady(numbers ...int) {
@@ -42,6 +43,21 @@ func TestOnlyAPrerequisiteClosedAsCompletedFreesItsDependant(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADependencyThatCanNeverCloseIsPutBeforeAPerson(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		w.open(fmt.Sprintf("Depends on #%d", w.open("")), queued)
+		stuck := w.open("Depends on #999", queued)
+		w.sync()
+		listed, _, err := w.Outcomes(w.Context(), manager, OutcomeFilter{Limit: 10})
+		if w.ok(err); len(listed) != 1 || listed[0].Number != stuck {
+			w.Fatalf("a person is shown %+v, want #%d", listed, stuck)
+		}
+		effort := must(store.Get(w.Context(), w.db, func(tx *store.Tx) (Effort, error) { return w.EffortOf(tx, listed[0]) }))
+		equal(w, "why", effort.WhyParked, "it depends on #999 ("+string(targetUnreadable)+"); edit its dependencies, or close it")
+		equal(w, "needs an edit", effort.NeedsEdit, true)
+	})
 }
 
 func TestQueueingAgainDoesWithoutADroppedPrerequisite(t *testing.T) {

@@ -89,7 +89,7 @@ func (c *ForgeWorkCoordinator) Outcomes(ctx context.Context, caller Caller, filt
 			from, order := `FROM issues i WHERE status = $1 AND `+project+` IN `+store.In(&args, projects.Keys(list))+` AND `+kind.condition, `project, number`
 			switch kind.status {
 			case statusQueued:
-				from += inReach.waitsOnDroppedSQL(&args)
+				from += inReach.blockedForGoodSQL(&args)
 			case statusDone:
 				from, order = from+` AND landed_at >= `+args.Add(filter.Since), `landed_at DESC`
 			}
@@ -126,6 +126,8 @@ type Effort struct {
 	Question string
 	// ReviewLabel is the label that lets it go on, if it was parked in review and needs no more work.
 	ReviewLabel string
+	// NeedsEdit says that queueing it again would not help, as its dependencies are wrong.
+	NeedsEdit bool
 }
 
 // EffortOf sums up an issue that Outcomes has listed.
@@ -136,7 +138,7 @@ func (c *ForgeWorkCoordinator) EffortOf(tx *store.Tx, o Outcome) (Effort, error)
 	}
 	is, err := c.loadIssue(tx, o.Project.Key, o.Number)
 	if is != nil && o.Status == statusQueued {
-		e.WhyParked, err = whyDropped(tx, o.reach, is)
+		e.WhyParked, e.NeedsEdit, err = whyBlockedForGood(tx, o.reach, is)
 	} else if is != nil {
 		var resume string
 		if resume, err = statusToResume(tx, is); err != nil {

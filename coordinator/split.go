@@ -172,6 +172,7 @@ func (c *ForgeWorkCoordinator) storeSplit(tx *store.Tx, is *issue, s *split, ear
 			return err
 		}
 	}
+	is.rework.Open, is.rework.Head = false, "" // The parts are the answer to work that came back.
 	is.kin.root, is.kin.parts, is.kin.partsDue = cmp.Or(is.kin.root, is.Number), is.kin.parts+len(s.parts), true
 	return cmp.Or(c.linkDependencies(tx, is), c.enqueue(tx, is))
 }

@@ -41,6 +41,18 @@ func (w *world) detailOf(number int) *IssueDetail {
 	return must(w.GetIssue(w.Context(), manager, "", number))
 }
 
+func TestASplitAnswersWorkThatCameBack(t *testing.T) {
+	each(t, onlyLocal, func(w *world) {
+		parent := w.open("", queued)
+		w.sync()
+		w.awaitsRework(parent)
+		w.closeOnForge(w.splitHeld(w.take().LeaseID, []Part{{Title: "One"}, {Title: "Two"}}, 0).Numbers...)
+		if claim := w.take(); claim.Issue.Number != parent || claim.Rework != nil {
+			w.Errorf("#%d is claimed with the rework %+v", claim.Issue.Number, claim.Rework)
+		}
+	})
+}
+
 func TestPartsGoInOrderAndTheirParentComesBackToBeChecked(t *testing.T) {
 	each(t, append(remote, config.Local), func(w *world) {
 		w.cfg.Lease.MaxAttempts = 1

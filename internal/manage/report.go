@@ -189,6 +189,8 @@ func (s Service) addEffort(tx *store.Tx, row *reportRow) error {
 	case row.ActionID != "":
 	case effort.Question != "":
 		row.Command = fmt.Sprintf("leasehub issue answer %d --project %s 'YOUR ANSWER'", row.IssueNumber, row.Project)
+	case effort.NeedsEdit:
+		row.Command = fmt.Sprintf("leasehub issue show %d --project %s", row.IssueNumber, row.Project)
 	case effort.ReviewLabel != "":
 		row.Command = fmt.Sprintf("leasehub issue edit %d --project %s --add-label %s", row.IssueNumber, row.Project, text.ShellWord(effort.ReviewLabel))
 	}
