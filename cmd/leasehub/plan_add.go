@@ -137,6 +137,9 @@ func (a planAdder) keep(e *plannedIssue) error {
 		ref, _ := deps.ParseRef(name) // The plan has been checked.
 		return slices.Contains(have, ref)
 	})
+	if !strings.Contains(nameKey(issue.Body), nameKey(e.body)) {
+		fmt.Fprintf(a.cmd.ErrOrStderr(), "Warning: #%d has the title %q, but not the plan's text. If it is other work, give the entry another title.\n", e.number, e.title)
+	}
 	if len(missing) == 0 || issue.State == "closed" {
 		a.report("Exists", issue.Project, e, nil)
 		return nil
