@@ -196,7 +196,7 @@ func TestACandidateThatPassesALimitHasFailed(t *testing.T) {
 
 func TestACandidateThatCannotBeVerifiedHoldsNoneUpThatIsAheadOfIt(t *testing.T) {
 	t.Parallel()
-	b := newRig(hubtest.New(t, ""), config.Local, "", "verify: test ! -e first || test ! -e second || absent-compiler", unattended, "merge_queue: true")
+	b := newRig(hubtest.New(t, ""), config.Local, "", "verify: if test -e first -a -e second; then absent-compiler; else sleep 3; fi", unattended, "merge_queue: true")
 	asAdmin(b.Site, "merge", "pause")
 	for _, file := range []string{"first", "second"} {
 		_, work := b.pushWork("touch " + file)

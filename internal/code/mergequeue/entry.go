@@ -63,8 +63,10 @@ type candidate struct {
 	// Branch is where the project's CI finds it, and Run is the run that verifies it.
 	Branch, Run string
 	// Update says that it is, or is to become, the head of the pull request itself.
-	Update    bool
-	Retried   bool
+	Update  bool
+	Retried bool
+	// Faulted says that verify's environment failed on it while others were ahead of it.
+	Faulted   bool `json:",omitempty"`
 	StartedAt time.Time
 	Checks    []forge.Check // as last read
 }

@@ -84,10 +84,16 @@ func (r *runner) verify(ctx context.Context, c *candidate, issue int) (verdict, 
 // verdictOnEntry is verdictOn, and stores what has changed.
 func (r *runner) verdictOnEntry(ctx context.Context, e *entry) (verdict, error) {
 	before := e.candidate
+	// A fault of verify's environment may be this candidate's alone. So as not to hold up
+	// those ahead of it, it is left pending until it is first.
+	behind, pending := before.Onto != r.base.tree, verdict{checks: []forge.Check{{Name: verifyCheck, State: forge.CheckPending}}}
+	if behind && before.Faulted {
+		return pending, nil
+	}
 	v, err := r.verdictOn(ctx, &e.candidate, e.issue)
-	// A fault of verify's environment may be this candidate's alone, and must not hold up those ahead of it.
-	if _, faulty := errors.AsType[*runs.Fault](err); faulty && before.Onto != r.base.tree {
-		return verdict{checks: []forge.Check{{Name: verifyCheck, State: forge.CheckPending}}}, nil
+	if _, faulty := errors.AsType[*runs.Fault](err); faulty && behind {
+		e.candidate.Faulted = true
+		return pending, r.write(ctx, e.save)
 	}
 	if err != nil || before.Run == e.candidate.Run && slices.Equal(before.Checks, e.candidate.Checks) {
 		return v, err

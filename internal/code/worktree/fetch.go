@@ -143,6 +143,7 @@ func (c *Copy) fetch(ctx context.Context, source Source) error {
 	if c.disk.Lasts(c.fetches.shortage) {
 		return unavailable(errFetchTooLarge)
 	}
+	c.fetches.shortage = disk.Shortage{}
 	ctx, cancel := context.WithTimeout(ctx, remoteTimeout)
 	defer cancel()
 	from, err := source.Origin(ctx)

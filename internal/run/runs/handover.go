@@ -118,16 +118,20 @@ func (s *Service) StopAndSave(ctx context.Context, leaseID string) (left SavedWo
 	ctx, cancel := context.WithTimeoutCause(ctx, saveTimeout, errSlowGit)
 	defer cancel()
 	list, err := s.runs(ctx, `WHERE lease_id = $1 AND lease_id <> '' ORDER BY active_at, id`, leaseID)
+	var noRoom error
 	for i := 0; i < len(list) && err == nil; i++ {
 		var w Work
 		if w, err = s.stopAndSave(ctx, list[i]); w.Head != "" {
 			left.Work = append(left.Work, w)
 		}
+		if errors.Is(err, disk.ErrFull) { // Stopping the next run may make room.
+			noRoom, err = err, nil
+		}
 		if len(w.left) > 0 {
 			left.NotSaved += fmt.Sprintf(" In the worktree of %s: %s.", list[i].ID, few(w.left))
 		}
 	}
-	if err != nil {
+	if err := cmp.Or(err, noRoom); err != nil {
 		return left, err
 	}
 	left.NotSaved = text.Shorten(strings.TrimSpace(left.NotSaved), maxFailureBytes)

@@ -36,11 +36,13 @@ func (s *Service) saving(ctx context.Context, r Run, save func(context.Context) 
 
 // emptyIfFull empties a folder of a run that takes no more commands, if the disk is full.
 func (s *Service) emptyIfFull(dir string) error {
-	if _, gone := os.Stat(dir); gone != nil || s.Disk.Check() == nil {
-		return nil //nolint:nilerr // There is nothing to empty.
+	if s.Disk.Check() == nil {
+		return nil
 	}
-	return errors.Join(s.Disk.Release(), worktree.Remove(dir), os.Mkdir(dir, 0o700))
+	return errors.Join(s.Disk.Release(), empty(dir))
 }
+
+func empty(dir string) error { return errors.Join(worktree.Remove(dir), os.MkdirAll(dir, 0o700)) }
 
 var errNoRoomToSave = api.NewError(api.Unavailable, disk.ErrFull.Error()+": the run's work does not fit in the hub's copy, so its worktree stays",
 	"Remove its large files with run_bash, or have whoever runs the hub free some space; then call again. To give the work up, call delete_run with discard")

@@ -58,7 +58,7 @@ type Deleted struct {
 }
 
 // PlanDelete prepares the removal of a run's worktree. Its log and artifacts stay. With
-// discard, a full disk costs it its artifacts, and its work if that does not fit.
+// discard its artifacts go too, and its work is lost if that does not fit on the disk.
 func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id string, discard bool) (plan actions.Plan[Deleted], err error) {
 	r, err := s.Open(ctx, caller, id)
 	if err != nil {
@@ -73,7 +73,7 @@ func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id 
 	plan.Preview = fmt.Sprintf("Branch: %s\nLast activity: %s\nTasks that will be stopped: %d\nIts work is first saved to %s; files that git ignores are not.",
 		r.Branch, r.ActiveAt.Format(time.RFC3339), len(live), r.SavedRef())
 	if discard {
-		plan.Preview += "\nIf the disk is full, its artifacts are deleted. If its work does not fit, that is deleted unsaved."
+		plan.Preview += "\nIts artifacts are deleted. If its work does not fit on the disk, that is deleted unsaved."
 	}
 	plan.Run = func(ctx context.Context) (Deleted, error) {
 		ctx = context.WithoutCancel(ctx)
@@ -101,7 +101,7 @@ func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id 
 
 // removeOrDiscard is remove for a caller who would rather lose the run's files than have them keep the disk full.
 func (s *Service) removeOrDiscard(ctx context.Context, r Run, actor string, done Deleted) (Deleted, error) {
-	if err := s.emptyIfFull(r.artifactsDir()); err != nil {
+	if err := errors.Join(s.Disk.Release(), empty(r.artifactsDir()), empty(r.tmpDir())); err != nil {
 		return done, err
 	}
 	if err := s.remove(ctx, r, actor, gitTimeout); !errors.Is(err, errNoRoomToSave) {

@@ -64,7 +64,7 @@ func TestWorkGoesOnWhileTheForgeHangs(t *testing.T) {
 func TestABranchCanBePushedAgainAfterARestoreWithoutTheHubsCopy(t *testing.T) {
 	t.Parallel()
 	site := hubtest.New(t, "")
-	testenv.Slow(t)
+	site.Settings += "sandbox: {bubblewrap: " + testenv.Bubblewrap(t) + "}\n"
 	repo := forgetest.NewWithFiles(site, config.GitHub, site.DB)
 	site.List(repo.Config)
 	repo.Open(t, "status:queued")
