@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/coordinator"
@@ -119,8 +120,12 @@ func TestDrainingWaitsForNoReviewThatCannotCome(t *testing.T) {
 	f.admin.Await("needs_you.#", "1", "get_report", `{}`)
 	f.admin.Call("get_report", `{}`).Mentions("needs_you.0.reason", "no token is eligible")
 	f.Token(coordinator.Worker)
+	offerAt := func(at time.Time) {
+		f.OK(f.DB.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec(`UPDATE review_requests SET offered_at = $1`, at) }))
+	}
+	offerAt(time.Now().Add(time.Hour))
 	f.agent.Await("in_flight", "1", "request_work", `{"wait_seconds": 0}`)
-	f.OK(f.DB.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec(`UPDATE review_requests SET offered_at = 1`) }))
+	offerAt(time.Now().Add(-time.Minute))
 	wantIn(t, f.drain("false").log.String(), "nothing is left to wait for: locked")
 
 	asAdmin(f.Site, "pause")

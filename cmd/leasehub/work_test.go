@@ -247,7 +247,7 @@ func TestFinishedWorkThatCouldNotBeVerifiedIsNotPaidForAgain(t *testing.T) {
 	f := &workRig{startNight(s, newNightRepo(s, config.Local), "verify: absent-compiler"), testenv.TempDir(t), t.TempDir()}
 	number := f.queue("Work", "")
 	runner := f.start(`echo a turn >>turns.txt; echo '{"summary": "Wrote it."}' >$LEASEHUB_ARTIFACTS/report.json`, "--drain")
-	f.awaitLine(runner, "the work is finished, but verify cannot run")
+	f.awaitLine(runner, " is finished, but verify cannot run")
 	placeFile(t, filepath.Join(tools, "bin", "absent-compiler"), "#!/bin/sh\n")
 	f.wantExit(runner, 0)
 	f.issue(number).Want("status", "needs-qc").Want("earlier_attempts.@reverse.0.message", "Wrote it.")

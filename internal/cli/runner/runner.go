@@ -11,6 +11,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,9 +59,7 @@ type Runner struct {
 	// agentStarted is whether any agent has got as far as its task, and failedStarts how many have not.
 	agentStarted atomic.Bool
 	failedStarts atomic.Int32
-	// admitted is whether the hub has ever taken a request for work. Only the claiming loop uses it.
-	admitted   bool
-	noteNoCost sync.Once
+	noteNoCost   sync.Once
 }
 
 // maxFailedStarts is where a runner whose agent has never started gives up, as over a mistyped flag.
@@ -142,13 +141,13 @@ func (r *Runner) nextClaim(ctx context.Context) (api.Claim, error) {
 	for r.backoff.await(ctx) {
 		busy := r.slots.busy() // An attempt that ends after the hub's answer may have requeued its issue.
 		claim, err := r.request(ctx, wait)
-		switch r.admitted = r.admitted || err == nil; {
+		switch {
 		case claim.Status == api.Claimed:
 			r.backoff.claimed()
 			return claim, nil
 		case ctx.Err() != nil:
 		case errors.Is(err, api.LeaseLost): // An answer was lost, and its lease has ended since.
-		case errors.Is(err, api.Forbidden) && r.admitted: // No role changes, so this is limits.leases.
+		case errors.Is(err, api.Forbidden) && strings.Contains(err.Error(), "limits.leases"):
 			if r.slots.noteIdle(message(err)) {
 				r.opts.Log("waiting to ask again: " + message(err))
 			}

@@ -23,6 +23,9 @@ import (
 // followInterval is how often a running agent's output is read.
 const followInterval = 250 * time.Millisecond
 
+// startWindow is how long an agent that shows no sign of work may yet turn out not to have started.
+const startWindow = time.Minute
+
 // turn is how one run of the agent ended.
 type turn struct {
 	// ended is completed, with the agent's summary, if the agent holds its work to be done.
@@ -56,6 +59,7 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 
 	secrets, output := task.SecretsOf(spec.Secrets), agent.OutputOf(a.opts.Worker)
 	var written api.Usage
+	began, underWay := time.Now(), false
 	follow(spec.Log(), io.MultiWriter(output, a.log), ended, func() {
 		if used, err := readArtifact(artifacts, agent.UsageFile, agent.ParseUsage); err == nil { // It may be half written.
 			written = used
@@ -63,6 +67,9 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 		used := output.UsageOr(written)
 		used.Model = text.Shorten(text.Line(secrets.Mask(used.Model)), 90)
 		a.progress.setTurn(used)
+		if underWay = output.Begun() || used != (api.Usage{}) || time.Since(began) > startWindow; underWay {
+			a.agentStarted.Store(true)
+		}
 		if a.progress.say(output.LastLine()); a.overBudget() && !output.Finished() {
 			spec.Stop()
 		}
@@ -81,7 +88,8 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 	if a.reviews() {
 		t.report.Parts = nil
 	}
-	if t.ended = judge(spec.Examine(), output, t.report); t.ended.kind == failed && a.overBudget() {
+	underWay = underWay || !errors.Is(err, os.ErrNotExist) // It has written a report.
+	if t.ended = judge(spec.Examine(), output, t.report, underWay); t.ended.kind == failed && a.overBudget() {
 		t.ended = newOutcome(interrupted, "the agent was stopped, as the issue's budget is spent")
 	} else if t.ended.kind != notItsFault && (!a.reviews() || t.report.Verdict == "") {
 		t.ended = cmp.Or(requestIn(t.report), t.ended)
@@ -107,7 +115,7 @@ func requestIn(report agent.Report) outcome {
 }
 
 // judge says what a turn's end means for the issue.
-func judge(end task.Autopsy, output *agent.Output, report agent.Report) outcome {
+func judge(end task.Autopsy, output *agent.Output, report agent.Report, underWay bool) outcome {
 	summary := cmp.Or(summarize(report), output.Summary())
 	if end.ExitCode == nil || *end.ExitCode == task.ExitNoSandbox {
 		return newOutcome(notItsFault, "the agent did not run to its end. %s", end.Verdict)
@@ -116,7 +124,7 @@ func judge(end task.Autopsy, output *agent.Output, report agent.Report) outcome 
 		return outcome{kind: notItsFault, said: "the agent's provider failed: " + why, byProvider: true}
 	}
 	switch status := strings.ToLower(strings.TrimSpace(report.Status)); {
-	case output.Unstarted(*end.ExitCode):
+	case !underWay && output.Unstarted(*end.ExitCode):
 		return outcome{kind: notItsFault, said: "the agent did not start. " + end.Verdict + " " + output.LastLine(), unstarted: true}
 	case *end.ExitCode != 0:
 		return newOutcome(failed, "the agent failed. %s %s", end.Verdict, cmp.Or(summary, output.LastLine()))

@@ -109,7 +109,7 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 	case isLost(err):
 		return newOutcome(lost, "%s", message(err)), nil
 	case errors.Is(err, api.SandboxUnavailable):
-		return unverified(err, t), nil
+		return unverified(a.claim, t, err), nil
 	case errors.Is(err, api.VerifyFailed), changed && (errors.Is(err, api.NotReady) || errors.Is(err, api.Conflict)):
 		return outcome{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/leasehub/leasehub/internal/testing/apptest"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
 	"github.com/leasehub/leasehub/internal/testing/testenv"
+	"github.com/leasehub/leasehub/store"
 )
 
 // rig is a running hub whose one project wants one approval.
@@ -58,6 +59,9 @@ func (r rig) review(caller coordinator.Caller) *coordinator.ClaimResult {
 
 func (r rig) awaitNoWork(caller coordinator.Caller, kind coordinator.Kind, reason coordinator.Reason, inFlight int) {
 	r.Helper()
+	r.OK(r.DB.Write(r.Context(), func(tx *store.Tx) error { // However slow the machine, no review has waited long.
+		return tx.Exec(`UPDATE review_requests SET offered_at = $1`, tx.Now().Add(time.Hour))
+	}))
 	testenv.Eventually(r.T, func() error {
 		claim, err := r.ask(caller, kind, 0)
 		if claim != nil {

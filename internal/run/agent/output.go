@@ -139,12 +139,17 @@ func (o *Output) Finished() bool {
 	return o.finished
 }
 
-// Unstarted reports whether a run that ended with exitCode failed before it came to its task.
-func (o *Output) Unstarted(exitCode int) bool {
-	const cannotExecute, notFound = 126, 127 // as bash has them
+// Begun reports whether the program has printed an event.
+func (o *Output) Begun() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return !o.begun && (exitCode == cannotExecute || exitCode == notFound || exitCode != 0 && o.printsEvents)
+	return o.begun
+}
+
+// Unstarted reports whether an exit code means that a program which has shown no sign of work never came to its task.
+func (o *Output) Unstarted(exitCode int) bool {
+	const cannotExecute, notFound = 126, 127 // as bash has them
+	return exitCode == cannotExecute || exitCode == notFound || exitCode != 0 && o.printsEvents
 }
 
 // ProviderFailure says why the model's provider failed a run that ended with exitCode, and is empty
