@@ -52,27 +52,27 @@ func (c *ForgeWorkCoordinator) queueByNumber(tx *store.Tx, caller Caller, is *is
 	return c.save(tx, is)
 }
 
-// lastingStates are those of a dependency that only a person can get an issue past. A caller with a
-// limited reach is not told of an unreadable one, since a hidden one must look the same.
-func (r reach) lastingStates() []targetState {
-	states := []targetState{targetDropped, targetMalformed, targetPastLimit}
-	if r == nil {
-		states = append(states, targetUnreadable)
-	}
-	return states
-}
+// lastingStates are those of a dependency that only a person can get an issue past.
+var lastingStates = []targetState{targetDropped, targetUnreadable, targetMalformed, targetPastLimit}
+
+// mayTellUnreadable is false where a repository that does not exist must look like a hidden project.
+func (r reach) mayTellUnreadable(d dependency) bool { return r == nil || d.guard != unguarded }
 
 // blockedForGoodSQL is the condition that the issue i is held back by such a dependency in reach.
 func (r reach) blockedForGoodSQL(args *store.Args) string {
+	told := r.showsSQL(args)
+	if r != nil {
+		told += ` AND (d.state <> ` + args.Add(targetUnreadable) + ` OR d.guard <> ` + args.Add(unguarded) + `)`
+	}
 	return `readiness = ` + args.Add(heldBlocked) + ` AND EXISTS (SELECT 1 FROM dependencies d
-		WHERE d.project = i.project AND d.number = i.number AND NOT d.waived AND d.state IN ` + store.In(args, r.lastingStates()) + ` AND ` + r.showsSQL(args) + `)`
+		WHERE d.project = i.project AND d.number = i.number AND NOT d.waived AND d.state IN ` + store.In(args, lastingStates) + ` AND ` + told + `)`
 }
 
 // whyBlockedForGood names the first such dependency of an issue, if there is one, and reports whether no waiver helps.
 func whyBlockedForGood(tx *store.Tx, r reach, is *issue) (why string, needsEdit bool, err error) {
 	all, err := loadDependencies(tx, is.project.Key, is.Number)
 	i := slices.IndexFunc(all, func(d dependency) bool {
-		return slices.Contains(r.lastingStates(), d.state) && d.blocks() && !r.hides(d)
+		return slices.Contains(lastingStates, d.state) && d.blocks() && !r.hides(d) && (d.state != targetUnreadable || r.mayTellUnreadable(d))
 	})
 	if i < 0 {
 		return "", false, err

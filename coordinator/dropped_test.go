@@ -49,8 +49,11 @@ func TestADependencyThatCanNeverCloseIsPutBeforeAPerson(t *testing.T) {
 	each(t, onlyLocal, func(w *world) {
 		w.open(fmt.Sprintf("Depends on #%d", w.open("")), queued)
 		stuck := w.open("Depends on #999", queued)
+		w.open("Depends on hidden/or-absent#1", queued)
 		w.sync()
-		listed, _, err := w.Outcomes(w.Context(), manager, OutcomeFilter{Limit: 10})
+		limited := manager
+		limited.Projects = []string{w.project.Name}
+		listed, _, err := w.Outcomes(w.Context(), limited, OutcomeFilter{Limit: 10})
 		if w.ok(err); len(listed) != 1 || listed[0].Number != stuck {
 			w.Fatalf("a person is shown %+v, want #%d", listed, stuck)
 		}

@@ -172,7 +172,9 @@ func (c *ForgeWorkCoordinator) storeSplit(tx *store.Tx, is *issue, s *split, ear
 			return err
 		}
 	}
-	is.rework.Open, is.rework.Head = false, "" // The parts are the answer to work that came back.
+	// The parts are the answer to work that came back. With no lease to mark that, the rework
+	// stays open, or the work that was turned down would count as still in review.
+	is.rework.Open, is.rework.Head = is.rework.Open && leaseID == "", ""
 	is.kin.root, is.kin.parts, is.kin.partsDue = cmp.Or(is.kin.root, is.Number), is.kin.parts+len(s.parts), true
 	return cmp.Or(c.linkDependencies(tx, is), c.enqueue(tx, is))
 }

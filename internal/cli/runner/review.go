@@ -47,7 +47,7 @@ func (a *attempt) reviewBrief(ctx context.Context) string {
 	claim, base := a.claim, "origin/"+a.clone.base.Name
 	var d document
 	d.say("# Review the work on issue #%d of %s", claim.IssueNumber, claim.Project)
-	d.issue(claim, a.readBody(ctx))
+	d.issue(claim)
 	if last := len(claim.Earlier) - 1; last >= 0 && claim.Earlier[last].Message != "" {
 		d.heading("What its author says")
 		d.quote(claim.Earlier[last].Message)

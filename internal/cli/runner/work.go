@@ -40,6 +40,7 @@ func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 	if a.reviews() {
 		write, handIn = a.reviewBrief, a.giveVerdict
 	}
+	a.readWholeBody(agentCtx)
 	brief := write(agentCtx)
 	var o outcome
 	var problem error

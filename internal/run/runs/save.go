@@ -101,7 +101,14 @@ func (s *Service) PlanDelete(ctx context.Context, caller coordinator.Caller, id 
 
 // removeOrDiscard is remove for a caller who would rather lose the run's files than have them keep the disk full.
 func (s *Service) removeOrDiscard(ctx context.Context, r Run, actor string, done Deleted) (Deleted, error) {
-	if err := errors.Join(s.Disk.Release(), empty(r.artifactsDir()), empty(r.tmpDir())); err != nil {
+	err := s.remove(ctx, r, actor, gitTimeout)
+	if err == nil {
+		return done, empty(r.artifactsDir())
+	}
+	if !errors.Is(err, errNoRoomToSave) {
+		return done, err
+	}
+	if err := errors.Join(empty(r.artifactsDir()), empty(r.tmpDir())); err != nil {
 		return done, err
 	}
 	if err := s.remove(ctx, r, actor, gitTimeout); !errors.Is(err, errNoRoomToSave) {
