@@ -137,6 +137,8 @@ func stopOn(p *projects.Project, brake Brake, m mirror, phase config.Phase) (_ R
 		return ReasonUnusable, fmt.Sprintf("%s hands out no work: %v. Tell whoever runs the hub.", p.Name, p.Stopped())
 	case m.unusable != "":
 		return ReasonUnusable, fmt.Sprintf("%s hands out no work, because %s. Tell whoever runs the hub.", p.Name, m.unusable)
+	case m.neverRead() != "":
+		return ReasonUnusable, fmt.Sprintf("%s hands out no work, because %s. Tell whoever runs the hub.", p.Name, m.neverRead())
 	case phase == config.Inactive:
 		return ReasonPhase, fmt.Sprintf("%s is inactive, and hands out no work. A person changes that with `leasehub project phase %[1]s development`.", p.Name)
 	case brake.Reason == "":

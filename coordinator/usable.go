@@ -76,6 +76,24 @@ func (c *ForgeWorkCoordinator) unusableNow() unusableProjects {
 // WhyUnusable gives the cause and the cure if a project's repository can take no work.
 func (c *ForgeWorkCoordinator) WhyUnusable(p *projects.Project) string { return c.unusableNow()[p.Key] }
 
+// neverRead says why a project has no mirror, if its first sync has failed.
+func (m mirror) neverRead() string {
+	if !m.syncedAt.IsZero() || m.problem == "" {
+		return ""
+	}
+	return "its issues have never been read: " + m.problem
+}
+
+// NeverRead gives the cause for each project whose first sync has failed.
+func (c *ForgeWorkCoordinator) NeverRead(ctx context.Context) (map[projects.Key]string, error) {
+	mirrors, err := store.Get(ctx, c.db, loadMirrors)
+	causes := make(map[projects.Key]string)
+	for key, m := range mirrors {
+		causes[key] = m.neverRead()
+	}
+	return causes, err
+}
+
 // usableOnly narrows a search to the projects that hand out work.
 func (c *ForgeWorkCoordinator) usableOnly(s search) search {
 	if unusable := c.unusableNow(); len(unusable) > 0 {

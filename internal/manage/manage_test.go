@@ -1,6 +1,9 @@
 package manage_test
 
 import (
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/leasehub/leasehub/internal/events"
 	"github.com/leasehub/leasehub/internal/manage"
 	"github.com/leasehub/leasehub/internal/testing/apptest"
+	"github.com/leasehub/leasehub/internal/testing/testenv"
 )
 
 func TestOnlyAWholeDigestMarksItsTimeAsRead(t *testing.T) {
@@ -75,5 +79,22 @@ func TestAWorkerGetsNoneOfTheManagersView(t *testing.T) {
 	_, actions := h.Manage.Actions(t.Context(), h.Worker, "", nil, 0, 10)
 	for _, err := range []error{digest, health, history, actions} {
 		h.Refused(err, api.Forbidden)
+	}
+}
+
+func TestAProjectThatCannotBeReadSaysSoToWorkersAndPeople(t *testing.T) {
+	t.Parallel()
+	h := apptest.New(t, config.GitHub, func(cfg *config.Config) { cfg.Projects[0].GitHubToken = "not-a-token" })
+	h.Go(h.Run)
+	testenv.Eventually(t, func() error {
+		report, err := h.Manage.Report(t.Context(), h.Manager, "", time.Time{}, 0, 10)
+		if err == nil && (len(report.NeedsYou.Items) != 1 || !strings.Contains(report.NeedsYou.Items[0].Reason, "have never been read")) {
+			err = fmt.Errorf("a person is shown %+v", report.NeedsYou)
+		}
+		return err
+	})
+	_, err := h.Coordinator.RequestWork(t.Context(), h.Worker, coordinator.WorkRequestOptions{})
+	if none, ok := errors.AsType[*coordinator.NoWorkError](err); !ok || none.Reason != coordinator.ReasonUnusable {
+		t.Errorf("a worker is told %+v", err)
 	}
 }

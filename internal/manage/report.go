@@ -100,8 +100,12 @@ func (s Service) reportRows(ctx context.Context, caller coordinator.Caller, proj
 	for _, b := range brakes {
 		rows.addBrake(b)
 	}
+	neverRead, err := s.Coordinator.NeverRead(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, p := range list {
-		rows.addUnusable(p.Name, s.Coordinator.WhyUnusable(p))
+		rows.addUnusable(p.Name, cmp.Or(s.Coordinator.WhyUnusable(p), neverRead[p.Key]))
 	}
 	faults, err := store.Get(ctx, s.DB, func(tx *store.Tx) ([]events.Event, error) { return verifyFaults(tx, list, since) })
 	if err != nil {
