@@ -147,6 +147,15 @@ func TestAVerifyThatFillsTheDiskByItselfHasFailed(t *testing.T) {
 	}, "verify: test ! -e runaway || cat /dev/zero >big")
 }
 
+func TestARunnersAgentIsStoppedAtTheReserveToo(t *testing.T) {
+	onSmallDisk(t, func(d smallDisk) {
+		d.repo.Open(d, queued)
+		runner := startRunner(d.Site, filepath.Join(d.top, "runner"), nil, "--", "sh", "-c", "while head -c 200K /dev/urandom >>big; do sleep 0.02; done; sleep 600")
+		testenv.Eventually(d, func() error { return runner.logged("what was not pushed is in") })
+		d.agent.Call("get_issue", `{"number": 1}`).Mentions("earlier_attempts.0.message", "limits.disk_reserve")
+	})
+}
+
 func TestNeitherAPushNorATasksOutputUsesUpTheReserve(t *testing.T) {
 	onSmallDisk(t, func(d smallDisk) {
 		clone := d.agent.Clone(d.lease())

@@ -175,6 +175,29 @@ func TestTheMergeQueueWaitsForAnImageAndBlamesNobody(t *testing.T) {
 	b.agent.Call("get_issue", `{"number": 1}`).Want("earlier_attempts.#", "1")
 }
 
+func TestWorkThatNeedsAnImageOfItsOwnAsksForItAndHoldsNoOtherUp(t *testing.T) {
+	t.Parallel()
+	s := hubtest.New(t, "")
+	b := newGoRig(s, "", "verify: go build .", unattended, "merge_queue: true")
+	b.command("The image is built", "image", "build")
+	b.repo.Open(s, queued)
+	b.agent.Await("projects.0.counts.ready", "1", "list_projects", `{}`)
+	b.OK(startRunner(s, testenv.TempDir(t), nil, "--drain", "--", "sh", "-c", "echo >>go.mod").wait())
+	b.agent.Call("get_issue", `{"number": 1}`).Mentions("question", "--ref").Want("earlier_attempts.#", "1")
+
+	// Each of these has its image, but the two together have none.
+	asAdmin(s, "merge", "pause")
+	for _, script := range []string{"echo >>go.mod", "echo >>go.sum", "echo // more >>app.go"} {
+		g, work := b.pushWork(script)
+		b.command("The image is built", "image", "build", "--ref", g.Run("git rev-parse HEAD"))
+		b.agent.Await("verified", "true", "complete_issue", work)
+	}
+	b.As(coordinator.Manager).Await("queues.0.entries.#", "3", "list_merges", `{}`)
+	asAdmin(s, "merge", "resume")
+	b.agent.Await("status", "done", "get_issue", `{"number": 4}`)
+	b.awaitQueueProblem("and add it to the queue again")
+}
+
 func TestAMissingToolchainIsNotTheWorksFault(t *testing.T) {
 	t.Parallel()
 	b := newRig(hubtest.New(t, ""), config.Local, "", "verify: bash -e check.sh && absent-compiler build")

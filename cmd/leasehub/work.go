@@ -94,6 +94,7 @@ func (f workFlags) configure(opts *runner.Options, s *settings, cfg *config.Conf
 		return exitError{err, exitUsage}
 	}
 	opts.Worker, opts.Sandbox, opts.Hidden = worker, cfg.Sandbox, []string{cfg.DataDir, cfg.Path, cfg.TLS.KeyFile}
+	opts.DiskReserve = cfg.Limits.DiskReserve
 	if err := f.apply(opts); err != nil {
 		return exitError{err, exitUsage}
 	}

@@ -89,6 +89,9 @@ func NoRoom(full error) error {
 	return NewError(Unavailable, full.Error(), "Delete runs that you no longer need, or try again once whoever runs the hub has freed some space")
 }
 
+// AskForImage is the advice with a refusal to verify work that needs an image of its own, which only a person can have built.
+const AskForImage = "The work is not at fault, so leave it as it is. Try again once that is done, or call release_issue with this as your question, which costs no attempt"
+
 // ErrNoSupervisor refuses a task in a hub that was not told the path of its own program.
 var ErrNoSupervisor = NoSandbox("the program that embeds the hub has given no supervisor")
 

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -25,10 +26,14 @@ func finishedBut(claim api.Claim) string {
 }
 
 // unverified is the outcome of a turn whose work was pushed, and met a fault of verify's environment.
+// If that is this work's alone, no retry mends it, and it is no reason to hold other issues back.
 func unverified(claim api.Claim, t turn, fault error) outcome {
 	said := finishedBut(claim) + message(fault)
 	if t.ended.said != "" {
 		said += summaryIs + t.ended.said
+	}
+	if refusal, ok := errors.AsType[*api.Error](fault); ok && refusal.Next == api.AskForImage {
+		return outcome{kind: asked, said: said, question: "The work is pushed, but " + refusal.Message + ". Please reply once that is done."}
 	}
 	return outcome{kind: notItsFault, said: said}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/cli/client"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/run/agent"
 )
@@ -41,6 +42,8 @@ type Options struct {
 	Sandbox   config.Sandbox
 	Hidden    []string
 	NoSandbox bool
+	// DiskReserve is how many bytes of Dir's disk no agent may use up, as a hub may share it.
+	DiskReserve int64
 	// Dir holds the clones and logs, and Program is the path of this program.
 	Dir, Program string
 
@@ -52,6 +55,7 @@ type Options struct {
 type Runner struct {
 	opts    Options
 	folder  *folder
+	reserve disk.Reserve
 	hub     *hub
 	slots   *slots
 	backoff backoff
@@ -76,7 +80,7 @@ func Open(ctx context.Context, opts Options) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{opts: opts, folder: folder, hub: newHub(opts.Hub, opts.Log), slots: newSlots(opts.Slots)}
+	r := &Runner{opts: opts, folder: folder, reserve: disk.ReserveIn(folder.own, opts.DiskReserve), hub: newHub(opts.Hub, opts.Log), slots: newSlots(opts.Slots)}
 	if err := r.checkAgent(ctx); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}

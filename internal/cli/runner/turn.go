@@ -94,6 +94,9 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 	} else if t.ended.kind != notItsFault && (!a.reviews() || t.report.Verdict == "") {
 		t.ended = cmp.Or(requestIn(t.report), t.ended)
 	}
+	if result, _ := spec.Result(); result.DiskFull { // Without a result, the autopsy has said what there is to say.
+		t.ended = newOutcome(notItsFault, "%v", errDiskFull)
+	}
 	if !t.ended.unstarted {
 		a.agentStarted.Store(true)
 	}
@@ -153,6 +156,7 @@ func (a *attempt) spec(dir, artifacts, input string) (task.Spec, error) {
 		return task.Spec{}, err
 	}
 	box := a.cloneBox()
+	box.Limits.Reserve = a.reserve
 	box.Toolchains = slices.Concat(box.Toolchains, launch.Toolchains)
 	box.Mounts = append(box.Mounts, a.mount(artifacts, true), a.mount(a.newsFile(), false),
 		sandbox.Mount{Host: tmp, Path: "/tmp", Writable: true},

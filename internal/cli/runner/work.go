@@ -23,11 +23,16 @@ const (
 	maxCorrections = 2
 )
 
+var errDiskFull = errors.New("the runner's disk is down to limits.disk_reserve")
+
 // work has the agent take turns until its work is accepted, or there is no more use in it.
 // Ctx lasts as long as the lease, and agentCtx as long as the agent may run.
 func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 	if a.claim.CloneURL == "" {
 		return newOutcome(notItsFault, "the project has no repository to clone; give it a path or a forge in server.yaml")
+	}
+	if a.reserve.Check() != nil {
+		return newOutcome(notItsFault, "%v", errDiskFull)
 	}
 	a.progress.say("cloning")
 	if err := a.retryGit(agentCtx, a.makeClone); agentCtx.Err() != nil {
@@ -119,6 +124,9 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 
 // save commits and pushes what the agent left, and reports whether that was anything.
 func (a *attempt) save(ctx context.Context) (changed bool, err error) {
+	if a.unsaved && a.reserve.Check() != nil { // A commit would hold all that the agent wrote a second time.
+		return false, errDiskFull
+	}
 	a.progress.say("pushing")
 	made, err := a.commit(ctx)
 	if changed = made.Commit != a.clone.handed; err == nil && changed {

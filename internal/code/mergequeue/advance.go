@@ -71,7 +71,9 @@ func (r *runner) readBehind(ctx context.Context, window []*entry, all bool) (boo
 // act does what follows from the verdict on a candidate, and reports whether anything did.
 func (r *runner) act(ctx context.Context, e *entry) (bool, error) {
 	v, err := r.verdictOnEntry(ctx, e)
-	switch {
+	switch fault, own := faultOfCandidate(err); {
+	case own:
+		return true, r.block(ctx, e, failed, "verify cannot run on its candidate, because "+fault.Cause+"; "+fault.Cure+", and add it to the queue again")
 	case err != nil:
 		return false, err
 	case v.passed():

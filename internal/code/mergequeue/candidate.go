@@ -62,7 +62,8 @@ func (r *runner) startAll(ctx context.Context, window []*entry) error {
 			}
 		}
 		if len(r.checks()) == 0 && e.state == api.MergeTesting {
-			if _, err := r.verdictOnEntry(ctx, e); err != nil {
+			_, err := r.verdictOnEntry(ctx, e)
+			if _, own := faultOfCandidate(err); err != nil && !own { // Act deals with that.
 				return err
 			}
 		}

@@ -101,6 +101,12 @@ func (r *runner) verdictOnEntry(ctx context.Context, e *entry) (verdict, error) 
 	return v, r.write(ctx, e.save)
 }
 
+// faultOfCandidate finds a fault of verify's environment that the other candidates need not meet.
+func faultOfCandidate(err error) (*runs.Fault, bool) {
+	fault, ok := errors.AsType[*runs.Fault](err)
+	return fault, ok && fault.OfCommit
+}
+
 // A colour is whether the default branch passes by itself.
 type colour int
 

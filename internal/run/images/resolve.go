@@ -21,6 +21,11 @@ type Unready struct {
 	Command  string
 }
 
+// OfCommit reports whether the layer that is wanting is not the default branch's, but one commit's own.
+func (u *Unready) OfCommit() bool { return strings.Contains(u.Command, refFlag) }
+
+const refFlag = " --ref "
+
 // Cause is the problem as a clause.
 func (u *Unready) Cause() string { return "the image profile " + u.Profile + " " + u.Problem }
 
@@ -114,7 +119,7 @@ func (s *Service) buildCommand(ctx context.Context, p *projects.Project, profile
 	head, err := s.Copies.Of(p.Key).Head()
 	if err == nil && head.Commit != commit {
 		if base, err := s.dependencyFiles(ctx, p.Key, head.Commit); err != nil || len(differences(base, files)) > 0 {
-			command += fmt.Sprintf(" --ref %.12s", commit)
+			command += fmt.Sprintf("%s%.12s", refFlag, commit)
 		}
 	}
 	return command

@@ -23,6 +23,8 @@ import (
 // only a person can mend. It wraps a *api.Error.
 type Fault struct {
 	Cause, Cure string
+	// OfCommit says that other commits can still be verified.
+	OfCommit bool
 
 	leased bool // it is told to a lease's holder
 }
@@ -31,7 +33,9 @@ func (f *Fault) Error() string { return f.Unwrap().Error() }
 
 func (f *Fault) Unwrap() error {
 	next := "It is tried again by itself"
-	if f.leased {
+	if f.leased && f.OfCommit {
+		next = api.AskForImage
+	} else if f.leased {
 		next = "The work is not at fault, so leave it as it is. Try again once that is done, or call release_issue with provider_failed, which costs no attempt"
 	}
 	return api.NewError(api.SandboxUnavailable, "verify cannot run, because "+f.Cause+"; whoever runs the hub must "+f.Cure, next)
@@ -45,7 +49,7 @@ func asFault(err error) error {
 		return err
 	}
 	if u, ok := errors.AsType[*images.Unready](err); ok {
-		return newFault(u.Cause(), "run `"+u.Command+"`")
+		return &Fault{Cause: u.Cause(), Cure: "run `" + u.Command + "`", OfCommit: u.OfCommit()}
 	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.SandboxUnavailable {
 		return noSandbox(refusal.Message)
