@@ -172,7 +172,7 @@ func (c *ForgeWorkCoordinator) moveOn(tx *store.Tx, is *issue, l *lease) (err er
 	case is.closesAsChecked(l):
 		is.closeAsChecked(tx)
 	case l.outcome == events.Completed:
-		is.rework.Open, is.tally.providerFailures = false, 0
+		is.rework.Open, is.rework.Split, is.tally.providerFailures = false, false, 0
 		is.setStatus(tx, statusNeedsQC)
 	case l.split:
 		is.setStatus(tx, statusQueued)

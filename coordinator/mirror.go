@@ -25,6 +25,7 @@ type mirror struct {
 	problem    string // of the last poll
 	unusable   string // why it hands out nothing, if so
 	baseBranch string // the default branch, if it is known
+	unread     bool   // no sync has ended, or stored an issue
 }
 
 func loadMirrors(tx *store.Tx) (map[projects.Key]mirror, error) {
@@ -36,10 +37,13 @@ func loadMirrors(tx *store.Tx) (map[projects.Key]mirror, error) {
 	return byProject, err
 }
 
-const selectMirrors = `SELECT project, origin, resume_at, synced_at, full_at, problem, unusable, base_branch FROM mirrors `
+const selectMirrors = `
+	SELECT project, origin, resume_at, synced_at, full_at, problem, unusable, base_branch,
+		CASE WHEN synced_at = 0 THEN (SELECT 1 FROM issues WHERE project = mirrors.project LIMIT 1) IS NULL ELSE FALSE END
+	FROM mirrors `
 
 func scanMirror(row store.Row) (m mirror, err error) {
-	err = row.Scan(&m.project, &m.origin, &m.cursor, &m.syncedAt, &m.fullAt, &m.problem, &m.unusable, &m.baseBranch)
+	err = row.Scan(&m.project, &m.origin, &m.cursor, &m.syncedAt, &m.fullAt, &m.problem, &m.unusable, &m.baseBranch, &m.unread)
 	return m, err
 }
 

@@ -172,7 +172,7 @@ func statusToResume(tx *store.Tx, is *issue) (string, error) {
 }
 
 func (is *issue) resumesInReview(last *lease) bool {
-	return last != nil && (last.isReview || last.outcome == events.Completed && is.project.Review.Approvals > 0) && !is.rework.Open
+	return last != nil && (last.isReview || last.outcome == events.Completed && is.project.Review.Approvals > 0) && !is.rework.Open && !is.rework.Split
 }
 
 // whyReviewParked is empty unless the issue's last lease was a review that ended unfinished.

@@ -30,6 +30,8 @@ type reworkState struct {
 	pulls.Rework
 	// Open says that no completion has answered it yet.
 	Open bool
+	// Split says that a split has answered it, and that nothing has been handed in since.
+	Split bool `json:",omitempty"`
 	// Strikes counts the rounds that are held against the issue since a person last set its status.
 	Strikes int
 }

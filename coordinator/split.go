@@ -172,9 +172,7 @@ func (c *ForgeWorkCoordinator) storeSplit(tx *store.Tx, is *issue, s *split, ear
 			return err
 		}
 	}
-	// The parts are the answer to work that came back. With no lease to mark that, the rework
-	// stays open, or the work that was turned down would count as still in review.
-	is.rework.Open, is.rework.Head = is.rework.Open && leaseID == "", ""
+	is.rework.Open, is.rework.Head, is.rework.Split = false, "", true // The parts are the answer to work that came back.
 	is.kin.root, is.kin.parts, is.kin.partsDue = cmp.Or(is.kin.root, is.Number), is.kin.parts+len(s.parts), true
 	return cmp.Or(c.linkDependencies(tx, is), c.enqueue(tx, is))
 }

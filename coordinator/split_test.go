@@ -9,6 +9,7 @@ import (
 	"github.com/leasehub/leasehub/config"
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/testing/forgetest"
+	"github.com/leasehub/leasehub/store"
 )
 
 // threeParts go in the order 1, 0, 2.
@@ -47,6 +48,8 @@ func TestASplitAnswersWorkThatCameBack(t *testing.T) {
 		w.sync()
 		w.awaitsRework(parent)
 		w.closeOnForge(w.splitHeld(w.take().LeaseID, []Part{{Title: "One"}, {Title: "Two"}}, 0).Numbers...)
+		is := must(store.Get(w.Context(), w.db, func(tx *store.Tx) (*issue, error) { return w.loadIssue(tx, w.project.Key, parent) }))
+		equal(w, "back to the review that turned it down", is.resumesInReview(&lease{isReview: true}), false)
 		if claim := w.take(); claim.Issue.Number != parent || claim.Rework != nil {
 			w.Errorf("#%d is claimed with the rework %+v", claim.Issue.Number, claim.Rework)
 		}

@@ -78,7 +78,7 @@ func (c *ForgeWorkCoordinator) WhyUnusable(p *projects.Project) string { return 
 
 // neverRead says why a project has no mirror, if its first sync has failed.
 func (m mirror) neverRead() string {
-	if !m.syncedAt.IsZero() || m.problem == "" {
+	if !m.unread || m.problem == "" {
 		return ""
 	}
 	return "its issues have never been read: " + m.problem
