@@ -150,9 +150,14 @@ func TestAVerifyThatFillsTheDiskByItselfHasFailed(t *testing.T) {
 func TestARunnersAgentIsStoppedAtTheReserveToo(t *testing.T) {
 	onSmallDisk(t, func(d smallDisk) {
 		d.repo.Open(d, queued)
-		runner := startRunner(d.Site, filepath.Join(d.top, "runner"), nil, "--", "sh", "-c", "while head -c 200K /dev/urandom >>big; do sleep 0.02; done; sleep 600")
-		testenv.Eventually(d, func() error { return runner.logged("what was not pushed is in") })
-		d.agent.Call("get_issue", `{"number": 1}`).Mentions("earlier_attempts.0.message", "limits.disk_reserve")
+		d.agent.Await("projects.0.counts.ready", "1", "list_projects", `{}`)
+		d.OK(os.WriteFile(filepath.Join(d.top, "other"), make([]byte, 28<<20), 0o600)) // So that the agent is not plainly the cause.
+		runner := startRunner(d.Site, filepath.Join(d.top, "runner"), nil, "--drain", "--", "sh", "-c", "while head -c 100K /dev/urandom >>big; do sleep 0.03; done; sleep 600")
+		if err := runner.wait(); err == nil {
+			d.Error("a runner with a full disk has ended well")
+		}
+		wantIn(d, runner.log.String(), "what was not pushed is in", "free some space")
+		d.agent.Call("get_issue", `{"number": 1}`).Mentions("earlier_attempts.0.message", "the runner's disk")
 	})
 }
 

@@ -69,9 +69,6 @@ type Runner struct {
 // maxFailedStarts is where a runner whose agent has never started gives up, as over a mistyped flag.
 const maxFailedStarts = 3
 
-// leaseLimitPause is how long a token that holds all the leases that it may waits to ask again.
-const leaseLimitPause = 2 * time.Second
-
 var errNeverStarted = errors.New("the agent does not start; see why in the lines above, and check its arguments and --read-only")
 
 // Open checks that the agent can be started, and takes a folder. The caller must Close the runner.
@@ -144,6 +141,14 @@ func (r *Runner) nextClaim(ctx context.Context) (api.Claim, error) {
 	var wait api.Seconds // None at first, so that an empty backlog is told at once.
 	for r.backoff.await(ctx) {
 		busy := r.slots.busy() // An attempt that ends after the hub's answer may have requeued its issue.
+		if r.reserve.Check() != nil {
+			full := fmt.Errorf("%w; free some space, as by removing the clones in %s", errDiskFull, r.folder.clones())
+			if r.opts.Drain && busy == 0 {
+				return api.Claim{}, full
+			}
+			r.pauseFor(ctx, full)
+			continue
+		}
 		claim, err := r.request(ctx, wait)
 		switch {
 		case claim.Status == api.Claimed:
@@ -152,10 +157,7 @@ func (r *Runner) nextClaim(ctx context.Context) (api.Claim, error) {
 		case ctx.Err() != nil:
 		case errors.Is(err, api.LeaseLost): // An answer was lost, and its lease has ended since.
 		case errors.Is(err, api.Forbidden) && strings.Contains(err.Error(), "limits.leases"):
-			if r.slots.noteIdle(message(err)) {
-				r.opts.Log("waiting to ask again: " + message(err))
-			}
-			loop.Sleep(ctx, leaseLimitPause, nil)
+			r.pauseFor(ctx, err)
 		case err != nil:
 			return claim, err
 		case r.opts.Drain && busy == 0 && claim.InFlight == 0:
@@ -169,6 +171,14 @@ func (r *Runner) nextClaim(ctx context.Context) (api.Claim, error) {
 		}
 	}
 	return api.Claim{}, nil
+}
+
+// pauseFor waits a little for an obstacle to claims to go, and tells of one that is new.
+func (r *Runner) pauseFor(ctx context.Context, obstacle error) {
+	if r.slots.noteIdle(message(obstacle)) {
+		r.opts.Log("waiting to ask again: " + message(obstacle))
+	}
+	loop.Sleep(ctx, 2*time.Second, nil)
 }
 
 // request repeats its call under one key, so that a lost answer leaves no lease behind.

@@ -156,7 +156,7 @@ func (a *attempt) spec(dir, artifacts, input string) (task.Spec, error) {
 		return task.Spec{}, err
 	}
 	box := a.cloneBox()
-	box.Limits.Reserve = a.reserve
+
 	box.Toolchains = slices.Concat(box.Toolchains, launch.Toolchains)
 	box.Mounts = append(box.Mounts, a.mount(artifacts, true), a.mount(a.newsFile(), false),
 		sandbox.Mount{Host: tmp, Path: "/tmp", Writable: true},
@@ -172,6 +172,7 @@ func (a *attempt) spec(dir, artifacts, input string) (task.Spec, error) {
 		Timeout: a.opts.Worker.Timeout, IdleTimeout: a.opts.Worker.IdleTimeout, MaxOutput: a.opts.Sandbox.MaxOutput,
 	}
 	if !a.opts.NoSandbox {
+		spec.Box.Limits.Reserve = a.reserve
 		spec.Network = task.Network{ReadOnly: a.opts.Sandbox.ReadOnlyDomains, Full: launch.Hosts}
 	}
 	return spec, nil

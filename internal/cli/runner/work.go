@@ -11,6 +11,7 @@ import (
 	"github.com/leasehub/leasehub/forge"
 	"github.com/leasehub/leasehub/internal/api"
 	"github.com/leasehub/leasehub/internal/code/worktree"
+	"github.com/leasehub/leasehub/internal/disk"
 	"github.com/leasehub/leasehub/internal/loop"
 	"github.com/leasehub/leasehub/internal/text"
 )
@@ -30,9 +31,6 @@ var errDiskFull = errors.New("the runner's disk is down to limits.disk_reserve")
 func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 	if a.claim.CloneURL == "" {
 		return newOutcome(notItsFault, "the project has no repository to clone; give it a path or a forge in server.yaml")
-	}
-	if a.reserve.Check() != nil {
-		return newOutcome(notItsFault, "%v", errDiskFull)
 	}
 	a.progress.say("cloning")
 	if err := a.retryGit(agentCtx, a.makeClone); agentCtx.Err() != nil {
@@ -124,11 +122,15 @@ func (a *attempt) handIn(ctx, agentCtx context.Context, t turn) (_ outcome, prob
 
 // save commits and pushes what the agent left, and reports whether that was anything.
 func (a *attempt) save(ctx context.Context) (changed bool, err error) {
-	if a.unsaved && a.reserve.Check() != nil { // A commit would hold all that the agent wrote a second time.
-		return false, errDiskFull
-	}
 	a.progress.say("pushing")
-	made, err := a.commit(ctx)
+	var made worktree.Committed
+	err = a.reserve.Guard(ctx, func(ctx context.Context) (err error) {
+		made, err = a.commit(ctx)
+		return err
+	})
+	if errors.Is(err, disk.ErrFull) {
+		err = errors.Join(errDiskFull, a.clone.cache.RemoveLeftovers(ctx))
+	}
 	if changed = made.Commit != a.clone.handed; err == nil && changed {
 		err = a.retryGit(ctx, func(ctx context.Context) error { return a.push(ctx, made.Commit) })
 	}
