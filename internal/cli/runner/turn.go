@@ -26,6 +26,9 @@ const followInterval = 250 * time.Millisecond
 // startWindow is how long an agent that shows no sign of work may yet turn out not to have started.
 const startWindow = time.Minute
 
+// exitGrace is how long an agent that has passed the budget with its last words may take to exit.
+const exitGrace = 10 * time.Second
+
 // turn is how one run of the agent ended.
 type turn struct {
 	// ended is completed, with the agent's summary, if the agent holds its work to be done.
@@ -59,7 +62,7 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 
 	secrets, output := task.SecretsOf(spec.Secrets), agent.OutputOf(a.opts.Worker)
 	var written api.Usage
-	began, underWay := time.Now(), false
+	began, withinBudget, underWay := time.Now(), time.Now(), false
 	follow(spec.Log(), io.MultiWriter(output, a.log), ended, func() {
 		if used, err := readArtifact(artifacts, agent.UsageFile, agent.ParseUsage); err == nil { // It may be half written.
 			written = used
@@ -70,7 +73,9 @@ func (a *attempt) runTurn(ctx context.Context, input string) turn {
 		if underWay = output.Begun() || used != (api.Usage{}) || time.Since(began) > startWindow; underWay {
 			a.agentStarted.Store(true)
 		}
-		if a.progress.say(output.LastLine()); a.overBudget() && !output.Finished() {
+		if a.progress.say(output.LastLine()); !a.overBudget() {
+			withinBudget = time.Now()
+		} else if !output.Finished() || time.Since(withinBudget) > exitGrace {
 			spec.Stop()
 		}
 	})
