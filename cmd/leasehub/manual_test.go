@@ -34,7 +34,7 @@ func TestTheReadmesWayToANightIsMadeOfRealCommands(t *testing.T) {
 		}
 		names = append(names, cmd.Name())
 	}
-	if got := strings.Join(names, " "); got != "init serve queue work report" {
+	if got := strings.Join(names, " "); got != "init doctor serve queue work report" {
 		t.Errorf("the README goes through %s", got)
 	}
 }
