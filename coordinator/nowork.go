@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -131,14 +132,12 @@ func (c *ForgeWorkCoordinator) blameProjects(tx *store.Tx, s search, inForce bra
 
 // stopOn says what stands in the way of a project as a whole, if anything.
 func stopOn(p *projects.Project, brake Brake, m mirror, phase config.Phase) (_ Reason, advice string) {
-	switch {
+	switch unusable := cmp.Or(m.unusable, m.neverRead()); {
 	case brake.Reason == ReasonPaused, brake.Reason == ReasonBudget:
 	case p.Stopped() != nil:
 		return ReasonUnusable, fmt.Sprintf("%s hands out no work: %v. Tell whoever runs the hub.", p.Name, p.Stopped())
-	case m.unusable != "":
-		return ReasonUnusable, fmt.Sprintf("%s hands out no work, because %s. Tell whoever runs the hub.", p.Name, m.unusable)
-	case m.neverRead() != "":
-		return ReasonUnusable, fmt.Sprintf("%s hands out no work, because %s. Tell whoever runs the hub.", p.Name, m.neverRead())
+	case unusable != "":
+		return ReasonUnusable, fmt.Sprintf("%s hands out no work, because %s. Tell whoever runs the hub.", p.Name, unusable)
 	case phase == config.Inactive:
 		return ReasonPhase, fmt.Sprintf("%s is inactive, and hands out no work. A person changes that with `leasehub project phase %[1]s development`.", p.Name)
 	case brake.Reason == "":

@@ -161,7 +161,6 @@ func (a *attempt) spec(dir, artifacts, input string) (task.Spec, error) {
 		return task.Spec{}, err
 	}
 	box := a.cloneBox()
-
 	box.Toolchains = slices.Concat(box.Toolchains, launch.Toolchains)
 	box.Mounts = append(box.Mounts, a.mount(artifacts, true), a.mount(a.newsFile(), false),
 		sandbox.Mount{Host: tmp, Path: "/tmp", Writable: true},

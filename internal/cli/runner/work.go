@@ -47,8 +47,8 @@ func (a *attempt) work(ctx, agentCtx context.Context) outcome {
 	brief := write(agentCtx)
 	var o outcome
 	var problem error
+	turn, finished := finishedTurn(a.claim)
 	for input, corrections := brief, 0; ; {
-		turn, finished := finishedTurn(a.claim)
 		if !finished || problem != nil || a.reviews() {
 			turn = a.runTurn(agentCtx, input)
 		}

@@ -148,8 +148,13 @@ func (o *Output) Begun() bool {
 
 // Unstarted reports whether an exit code means that a program which has shown no sign of work never came to its task.
 func (o *Output) Unstarted(exitCode int) bool {
-	const cannotExecute, notFound = 126, 127 // as bash has them
-	return exitCode == cannotExecute || exitCode == notFound || exitCode != 0 && o.printsEvents
+	return CannotRun(exitCode) || exitCode != 0 && o.printsEvents
+}
+
+// CannotRun reports whether an exit code is bash's for a program that is missing or cannot be executed.
+func CannotRun(exitCode int) bool {
+	const cannotExecute, notFound = 126, 127
+	return exitCode == cannotExecute || exitCode == notFound
 }
 
 // ProviderFailure says why the model's provider failed a run that ended with exitCode, and is empty

@@ -116,7 +116,6 @@ func (s *Service) finish(ctx context.Context, d *Delegation, t runs.Task) error 
 
 // stageAfter returns the stage that a turn's task leads to, and why its command never started, if it did not.
 func stageAfter(t runs.Task) (stage runs.Stage, unstarted string) {
-	const cannotExecute, notFound = 126, 127 // as bash has them
 	switch result := t.Result(); {
 	case t.Autopsy.ExitCode == nil:
 		return runs.Failed, ""
@@ -126,7 +125,7 @@ func stageAfter(t runs.Task) (stage runs.Stage, unstarted string) {
 		return runs.TimedOut, ""
 	case result.ExitCode == task.ExitNoSandbox:
 		return runs.Failed, result.Problem
-	case (result.ExitCode == cannotExecute || result.ExitCode == notFound) && t.PrintedLittle():
+	case agent.CannotRun(result.ExitCode) && t.PrintedLittle():
 		return runs.Failed, "its command cannot be found or executed in the sandbox"
 	}
 	return runs.Failed, ""

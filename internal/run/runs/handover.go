@@ -171,7 +171,7 @@ func (s *Service) stopAndSave(ctx context.Context, r Run) (w Work, err error) {
 	if _, err := s.Copies.Of(r.Key).Head(); err != nil && r.HasWorktree() {
 		return w, fmt.Errorf("save %s before the repository is fetched again: %w", r.ID, err)
 	}
-	if err := s.emptyIfFull(r.tmpDir()); err != nil {
+	if err := s.makeRoomToSave(r); err != nil {
 		return w, err
 	}
 	err = s.onceThereIsRoom(ctx, r, func() (err error) {

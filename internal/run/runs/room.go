@@ -34,12 +34,12 @@ func (s *Service) saving(ctx context.Context, r Run, save func(context.Context) 
 	return err
 }
 
-// emptyIfFull empties a folder of a run that takes no more commands, if the disk is full.
-func (s *Service) emptyIfFull(dir string) error {
+// makeRoomToSave empties the /tmp of a run that takes no more commands, if the disk is full. It is never saved.
+func (s *Service) makeRoomToSave(r Run) error {
 	if s.Disk.Check() == nil {
 		return nil
 	}
-	return errors.Join(s.Disk.Release(), empty(dir))
+	return errors.Join(s.Disk.Release(), empty(r.tmpDir()))
 }
 
 func empty(dir string) error { return errors.Join(worktree.Remove(dir), os.MkdirAll(dir, 0o700)) }

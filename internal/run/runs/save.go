@@ -129,7 +129,7 @@ func (s *Service) remove(ctx context.Context, r Run, actor string, timeout time.
 	if r.state != deleted {
 		detail := r.ID + ": its worktree was already gone"
 		if r.HasWorktree() {
-			if err := s.emptyIfFull(r.tmpDir()); err != nil { // It is never saved.
+			if err := s.makeRoomToSave(r); err != nil {
 				return err
 			}
 			if err := s.save(ctx, r, timeout); err != nil {
