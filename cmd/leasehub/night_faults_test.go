@@ -178,13 +178,13 @@ func TestTheQueueLosesNothingAndLandsNothingUncheckedUnnoticedUnderFaults(t *tes
 		f.restart()
 	}
 
+	f.wantOnlyMain() // A poll can count the last landing before the queue has looked at it and tidied up.
 	var alerts strings.Builder
 	for cursor, more := "", true; more; more = cursor != "" {
 		told := f.admin.Call("get_session_log", `{"cursor": %q}`, cursor)
 		alerts.WriteString(told.Get(`events.#(kind=="merge_blocked")#.detail`).Raw)
 		cursor = told.Get("next_cursor").String()
 	}
-	f.wantOnlyMain()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var landings, unchecked int
